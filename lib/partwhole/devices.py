@@ -3,6 +3,7 @@
 import ctypes
 import platform
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -12,7 +13,7 @@ from partwhole.errors import InputError
 _ONEDNN = (
     torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 )
-_onednn = torch.ops.mkldnn._linear_pointwise.default if _ONEDNN else None
+_onednn: Any = torch.ops.mkldnn._linear_pointwise.default if _ONEDNN else None
 
 
 def find_device(name: str) -> torch.device:
@@ -32,22 +33,30 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
-def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
-    """a @ b + bias for each model of a stack, with bias [model, column]. Not for autograd."""
+def _suits_onednn(a: Tensor, b: Tensor) -> bool:
+    """On AMD processors oneDNN is twice as fast as PyTorch's default, but slower to start."""
     large = a.shape[1] * b.shape[1] * b.shape[2] > 1_500_000
     # With gaps in b's memory, oneDNN falls back on code that is hundreds of times slower.
-    suits = (
-        large
-        and a.is_cpu
-        and a.dtype == torch.float32
-        and (b.is_contiguous() or b.mT.is_contiguous())
-    )
-    if _onednn is None or not suits:
+    dense = b.is_contiguous() or b.mT.is_contiguous()
+    return _ONEDNN and large and dense and a.is_cpu and a.dtype == torch.float32
+
+
+def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+    """a @ b + bias for each model of a stack, with bias [model, column]. Not for autograd."""
+    if not _suits_onednn(a, b):
         return torch.bmm(a, b) if bias is None else torch.baddbmm(bias[:, None], a, b)
-    # On AMD processors oneDNN is twice as fast as PyTorch's default, but slower to start.
     biases = [None] * len(a) if bias is None else bias
     found = [_onednn(*arguments, "none", [], "") for arguments in zip(a, b.mT, biases)]
     return found[0][None] if len(found) == 1 else torch.stack(found)
+
+
+def add_product_(total: Tensor, a: Tensor, b: Tensor) -> None:
+    """total += a @ b for each model of a stack. Not for autograd."""
+    if _suits_onednn(a, b):
+        for part, left, right in zip(total, a, b.mT):
+            part.add_(_onednn(left, right, None, "none", [], ""))
+    else:
+        total.baddbmm_(a, b)
 
 
 def keep_freed_memory() -> None:

@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from partwhole.devices import product
+from partwhole.devices import add_product_, product
 from partwhole.errors import InputError
 
 Weights = dict[str, Tensor]
 CELLS = ("srn", "gru", "gru-no-reset", "gru-no-update")
+_MINUS_ONE = torch.tensor(-1.0)
 _through_tanh = torch.ops.aten.tanh_backward.grad_input
 _through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input
 
@@ -55,7 +56,8 @@ def select(weights: Weights, models: Sequence[int]) -> Weights:
 
 
 def _tanh_(x: Tensor) -> Tensor:
-    return x.add_(x).sigmoid_().mul_(2).sub_(1)  # on CPUs several times faster than torch.tanh
+    """2 sigmoid(2x) - 1, which on CPUs is several times faster than torch.tanh."""
+    return torch.add(_MINUS_ONE, x.add_(x).sigmoid_(), alpha=2, out=x)
 
 
 class Tape:
@@ -70,76 +72,94 @@ class Tape:
         self.hidden = weights["weight_hh"].shape[2]
         # The vocabulary is tiny, so each word goes through the input weights once, not once a use.
         table = product(self.embedding, weights["weight_ih"].mT, weights["bias_ih"])
-        self.table = table.flatten(0, 1)
+        if cell != "srn":  # the word's part of the new state bypasses the reset gate
+            self.word_new = table[..., -self.hidden :].flatten(0, 1).clone()
+            table[..., -self.hidden :] = 0
+        self.table = table.add_(weights["bias_hh"][:, None]).flatten(0, 1)
+        self.vocabulary = torch.arange(self.words, device=table.device)[:, None]
         self.first_word = self.words * torch.arange(self.models, device=table.device)[:, None]
-        self.bias, self.weight = weights["bias_hh"], weights["weight_hh"].mT
-        self.steps: list[tuple[Tensor, ...]] = []
-        self.errors: list[tuple[Tensor, Tensor, Tensor]] = []
+        self.weight = weights["weight_hh"].mT
+        self.steps: list[list[Tensor]] = []
+        self.errors: list[list[Tensor]] = []
         self.sums: list[Tensor] = []
 
     def step(self, state: Tensor, tokens: Tensor) -> Tensor:
         """The next state [model, row, hidden], after reading tokens [model, row]."""
-        from_state = product(state, self.weight, self.bias)
-        from_word = self.table.index_select(0, (tokens + self.first_word).view(-1))
-        from_word = from_word.view_as(from_state)
+        words = (tokens + self.first_word).view(-1)
+        units = self.table.index_select(0, words).view(*tokens.shape, -1)
+        add_product_(units, state, self.weight)
+        kept = [state, tokens, units]
         if self.cell == "srn":
-            after = _tanh_(from_word.add_(from_state))
-            kept: tuple[Tensor, ...] = (after,)
+            after = _tanh_(units)
         else:
-            sizes = (2 * self.hidden, self.hidden)
-            word_gates, word_new = from_word.split_with_sizes(sizes, 2)
-            state_gates, state_new = from_state.split_with_sizes(sizes, 2)
-            reset, update = (word_gates + state_gates).sigmoid_().chunk(2, 2)
+            units[..., : 2 * self.hidden].sigmoid_()
+            reset, update, state_new = units.chunk(3, 2)
             if self.cell == "gru-no-reset":
                 reset.fill_(1)
             if self.cell == "gru-no-update":
                 update.fill_(0)
-            new = _tanh_(torch.addcmul(word_new, reset, state_new))
+            word_new = self.word_new.index_select(0, words).view_as(state)
+            new = _tanh_(word_new.addcmul_(reset, state_new))
             after = torch.lerp(new, state, update)
-            kept = (reset, update, state_new, new)
+            kept.append(new)
         if self.record:
-            self.steps.append((state, tokens, *kept))
+            self.steps.append(kept)
         return after
 
     def back(self, d_after: Tensor) -> Tensor:
-        """From the loss's gradient at the last step's output, its gradient at that step's input."""
-        state, tokens, *kept = self.steps.pop()
+        """From the loss's gradient at the last step's output, its gradient at that step's input.
+
+        Each unit's value is overwritten by its error: fresh memory costs more than arithmetic.
+        """
+        kept = self.steps.pop()
         if self.cell == "srn":
-            error = _through_tanh(d_after, kept[0], grad_input=kept[0])
-            d_state = product(error, self.weights["weight_hh"])
+            _, _, units = kept
+            _through_tanh(d_after, units, grad_input=units)
+            d_state = product(units, self.weights["weight_hh"])
         else:
-            reset, update, state_new, new = kept
-            # Four blocks: the first three belong to the word's side, the last three to the state's.
-            error = state.new_empty(*tokens.shape, 4 * self.hidden)
-            d_new, d_reset, d_update, d_state_new = error.chunk(4, 2)
-            d_state = d_after * update
-            _through_tanh(d_after - d_state, new, grad_input=d_new)
-            _through_sigmoid(state_new.mul_(d_new), reset, grad_input=d_reset)
-            _through_sigmoid((state - new).mul_(d_after), update, grad_input=d_update)
-            torch.mul(d_new, reset, out=d_state_new)
-            d_state += product(error[..., self.hidden :], self.weights["weight_hh"])
-        self.errors.append((state, tokens, error))
-        if not self.steps or sum(tokens.shape[1] for _, tokens, _ in self.errors) >= 256:
+            state, _, units, new = kept
+            reset, update, state_new = units.chunk(3, 2)
+            d_state, scratch = d_after * update, state - new
+            _through_sigmoid(scratch.mul_(d_after), update, grad_input=update)
+            d_new = _through_tanh(torch.sub(d_after, d_state, out=scratch), new, grad_input=new)
+            d_reset = torch.mul(d_new, state_new, out=scratch)
+            torch.mul(d_new, reset, out=state_new)
+            _through_sigmoid(d_reset, reset, grad_input=reset)
+            add_product_(d_state, units, self.weights["weight_hh"])
+        self.errors.append(kept)
+        waiting = sum(state.shape[1] for state, *_ in self.errors)
+        if not self.steps or waiting >= max(128, self.hidden):
             self._add_up()
         return d_state
 
     def _add_up(self) -> None:
         """Turn a few steps' errors into weight gradients, while they are still in the cache."""
-        states, tokens, errors = (torch.cat(parts, 1) for parts in zip(*self.errors))
-        uses = tokens[:, None] == torch.arange(self.words, device=tokens.device)[:, None]
-        from_state = errors[..., -self.table.shape[1] :]
-        sums = product(uses.to(errors.dtype), errors), product(from_state.mT, states)
-        self.sums = [total.add_(x) for total, x in zip(self.sums, sums)] or list(sums)
-        self.errors = []
+        states, tokens, *errors = (
+            torch.cat(parts, 1) if len(parts) > 1 else parts[0] for parts in zip(*self.errors)
+        )
+        # With the words one-hot below the states, one product gives the gradients for both.
+        inputs = states.new_empty(self.models, self.hidden + self.words, tokens.shape[1])
+        inputs[:, : self.hidden] = states.mT
+        one_hot = torch.eq(tokens[:, None], self.vocabulary, out=inputs[:, self.hidden :])
+        pairs, self.errors = list(zip((inputs, one_hot), errors)), []
+        if self.sums:
+            for total, (a, b) in zip(self.sums, pairs):
+                add_product_(total, a, b)
+        elif self.steps:
+            self.sums = [product(a, b) for a, b in pairs]
+        else:  # so few rows are quicker to transpose than the gradient would be
+            self.sums = [product(b.mT, a.mT).mT for a, b in pairs]
 
     def gradients(self) -> Weights:
-        (by_word, by_state), rows = self.sums, self.table.shape[1]
-        d_table = by_word[..., :rows].roll(-self.hidden, 2)  # back to PyTorch's order of gates
+        by_state, d_table = self.sums[0].split_with_sizes((self.hidden, self.words), 1)
+        d_bias_hh = d_table.sum(1)
+        if self.cell != "srn":
+            d_table = torch.cat([d_table[..., : -self.hidden], self.sums[1]], 2)
         d_embedding = product(d_table, self.weights["weight_ih"])
         return {
             "embedding": d_embedding if self.dropout is None else d_embedding * self.dropout,
             "weight_ih": product(d_table.mT, self.embedding),
-            "weight_hh": by_state,
+            "weight_hh": by_state.mT,
             "bias_ih": d_table.sum(1),
-            "bias_hh": by_word[..., -rows:].sum(1),
+            "bias_hh": d_bias_hh,
         }

@@ -1,5 +1,7 @@
 """The same models in ordinary PyTorch: references for the tests, and baselines for the timings."""
 
+import copy
+
 import torch
 from torch import nn
 from torch.nn import functional as F
@@ -77,3 +79,23 @@ class EncoderDecoder(nn.Module):
             torch.stack(logits, 2), wanted, ignore_index=NO_TOKEN, reduction="none"
         )
         return (losses.sum(1) / lengths).mean()
+
+
+def translator_epoch(model, rows, rng):
+    """A function that trains `model` on `rows`, with the order, coins and masks of our trainer."""
+    order, (source, targets) = copy.deepcopy(rng).permutation(len(rows)), translator.corpus()
+    drawn = list(translator.epoch_batches(rows[None], [rng]))
+
+    def epoch():
+        adam, losses = torch.optim.Adam(model.parameters(), translator.RATE), []
+        for chosen, batch in zip(rows[order].split(translator.BATCH), drawn):
+            adam.zero_grad()
+            masks = [mask[0] for mask in batch.dropout]
+            loss = model(source[chosen], targets[chosen], batch.forced[0], masks)
+            loss.backward()
+            nn.utils.clip_grad_norm_(model.parameters(), translator.CLIP)
+            adam.step()
+            losses.append(loss.item())
+        return sum(losses) / len(losses)
+
+    return epoch

@@ -87,28 +87,14 @@ def scan(steps=16):
     rows = rows[torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))]
     rows = rows[: steps * translator.BATCH]
     models, rngs = translator.initialise([split] * size, range(size))
-    model, order = plain.EncoderDecoder(models), copy.deepcopy(rngs[0]).permutation(len(rows))
-    drawn = list(translator.epoch_batches(rows[None], copy.deepcopy(rngs[:1])))
+    theirs = plain.translator_epoch(plain.EncoderDecoder(models), rows, copy.deepcopy(rngs[0]))
 
     def ours():
         return next(translator.train(models, rows.expand(size, -1), rngs, 1))[0]
 
-    def theirs():
-        adam, losses = torch.optim.Adam(model.parameters(), translator.RATE), []
-        for chosen, batch in zip(rows[order].split(translator.BATCH), drawn):
-            adam.zero_grad()
-            loss = model(
-                source[chosen], targets[chosen], batch.forced[0], [m[0] for m in batch.dropout]
-            )
-            loss.backward()
-            nn.utils.clip_grad_norm_(model.parameters(), translator.CLIP)
-            adam.step()
-            losses.append(loss.item())
-        return sum(losses) / steps
-
     assert abs(ours() - theirs()) < 1e-3
     fast, peers = seconds(ours, 4) * per_epoch / size, {"plain": seconds(theirs, 4) * per_epoch}
-    chosen, batch = rows[: translator.BATCH], drawn[0]
+    chosen, batch = rows[: translator.BATCH], next(translator.epoch_batches(rows[None], rngs[:1]))
     inputs = source[chosen], targets[chosen], batch.forced[0], [m[0] for m in batch.dropout]
     inputs = inputs[0], inputs[1][:, (inputs[1] >= 0).any(0)], *inputs[2:]
     stacked, expected = (

@@ -1,11 +1,13 @@
+import copy
 import tarfile
 from collections import Counter
 
+import numpy as np
 import pytest
 import torch
 
 import partwhole as pw
-from benchmarks.plain import EncoderDecoder
+from benchmarks.plain import EncoderDecoder, translator_epoch
 from partwhole import prefixes
 from partwhole.runs import digest
 from partwhole.scan import grammar, study, translator
@@ -69,6 +71,19 @@ def test_a_step_gives_the_loss_and_gradients_of_plain_pytorch():
         )
 
 
+def test_training_follows_plain_pytorch_step_for_step():
+    split = grammar.seeded_split(8, 1)
+    models, rngs = translator.initialise([split] * 2, [0, 1])
+    rows = translator.rows_of(split.train[::35])  # three batches and a short one
+    plain = EncoderDecoder(models, 1)
+    expected = translator_epoch(plain, rows, copy.deepcopy(rngs[1]))()
+    losses = next(translator.train(models, rows.expand(2, -1), rngs, 1))
+    assert losses[1] == pytest.approx(expected, abs=1e-5)
+    torch.testing.assert_close(
+        EncoderDecoder(models, 1).state_dict(), plain.state_dict(), atol=1e-4, rtol=0
+    )
+
+
 def test_clipping_is_for_each_model_alone(monkeypatch):
     monkeypatch.setattr(translator, "CLIP", 0.01)
     split, found = grammar.seeded_split(8, 1), []
@@ -82,6 +97,22 @@ def test_clipping_is_for_each_model_alone(monkeypatch):
         found.append([weight.grad[-1].flatten() for weight in models.parameters().values()])
     assert torch.cat(found[1]).norm() == pytest.approx(0.01, rel=1e-3)
     torch.testing.assert_close(*found, atol=1e-6, rtol=0)
+
+
+def test_a_diverged_model_has_no_scores_and_spares_its_companion(monkeypatch):
+    train, whole = translator.train, grammar.seeded_split(8, 1)
+    split = grammar.Split(8, 1, ("jump",) * 2000 + ("walk twice",) * 2000, whole.test[::20])
+
+    def poisoned(models, *rest):
+        models.encoder["weight_hh"][0] = torch.nan
+        return train(models, *rest)
+
+    monkeypatch.setattr(translator, "train", poisoned)
+    results = study.train_and_measure([(split, 0), (split, 1)], 3, "cpu")["results"]
+    assert results.diverged.tolist() == [True, False]
+    lost, spared = results[["train_accuracy", "accuracy"]].to_numpy().tolist()
+    assert np.isnan(lost).all()
+    assert spared == [1, 0]
 
 
 def test_accuracy_is_exact_match_by_greedy_decoding():

@@ -75,6 +75,10 @@ def train_and_measure(plan: Sequence[tuple[Split, int]], epochs: int, device: st
     history = pd.DataFrame(log)
     before = history[history.epoch == 0].set_index(KEYS)[["accuracy", *MEASURES]]
     results = history[history.epoch == epochs].join(before.add_prefix("untrained_"), on=KEYS)
+    results["train_accuracy"] = [
+        np.nan if diverged else models.select([i]).accuracy(assessors[i].train.unique())[0]
+        for i, diverged in enumerate(results.diverged)
+    ]
     return {"results": results, "history": history[[*KEYS, "epoch", "loss", "accuracy", *MEASURES]]}
 
 

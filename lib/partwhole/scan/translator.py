@@ -105,6 +105,7 @@ class Translators:
             right.append(exact)
         return torch.cat(right, 1).double().mean(1).cpu().numpy()
 
+    @torch.inference_mode()  # no autograd bookkeeping, which is felt on tensors this small
     def gradients(self, batch: Batch) -> tuple[Tensor, "Translators"]:
         """Each model's loss (the mean over a sequence, then over sequences), and its gradients."""
         encoder, decoder = (
@@ -181,11 +182,12 @@ def train(
         losses = []
         for batch in epoch_batches(rows, rngs, models.device):
             loss, found = models.gradients(batch)
-            gradients = found.parameters()
+            # Fused Adam reads a gradient's memory in order, whatever its strides say.
+            gradients = {name: g.contiguous() for name, g in found.parameters().items()}
             norm = torch.stack([g.flatten(1).norm(dim=1) for g in gradients.values()]).norm(dim=0)
             scale = (CLIP / (norm + 1e-6)).clamp(max=1)  # each model is clipped on its own
             for name, gradient in gradients.items():
-                weights[name].grad = gradient.mul_(scale.view(-1, *[1] * (gradient.ndim - 1)))
+                weights[name].grad = gradient * scale.view(-1, *[1] * (gradient.ndim - 1))
             adam.step()
             losses.append(loss)
         yield torch.stack(losses).mean(0).cpu().numpy()
