@@ -161,10 +161,6 @@ both = pd.concat(
     {"ours": ours, "paper": printed.assign(models=[75] * 4 + [300])[ours.columns]},
     names=["source", "n"],
 )
-if len(sweep) < 300:
-    say(
-        f"Our stored sweep has {sweep.seed.nunique()} seeds for each split, so {len(sweep)} models, and its intervals are wider than the paper's would be."
-    )
 show(
     both.swaplevel().loc[list(groups)],
     """Accuracy rises with n, but stays below the paper's. Exact-match accuracy
@@ -172,6 +168,15 @@ show(
     the paper's Table 3.""",
     "table3",
 )
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+say(f"""
+Our consistency is near the paper's, but our accuracy is not:
+{ours.accuracy["32"]:.2f} at $n = 32$, against {printed.accuracy["32"]:.2f}. We do
+not know why. After the paper's 30 epochs our models get only
+{sweep.train_accuracy.mean():.0%} of their *training* commands exactly right, so
+they may be less far along than the authors' were. The paper gives no such figure.
+""")
 
 # %% [markdown]
 # ## Pooling mixes up consistency with n
@@ -204,32 +209,50 @@ show(
     "scan-scatter",
 )
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+with_n = {m: correlation(sweep, m, "n") for m in ("direction", "magnitude")}
+say(f"""
+It does. In our models $n$ correlates {with_n["direction"]} with direction and
+{with_n["magnitude"]} with magnitude. The paper notes the same confound, at
+{paper["r_with_n"]["direction"]} and {paper["r_with_n"]["magnitude"]}.
+""")
+
+# %% [markdown]
+# ## Little is left among models that saw the same data
+#
+# The paper's remedy is to look at each $n$ alone. But the same trouble returns one
+# level down: the 75 models of one $n$ come from only five splits, and some splits
+# are easier than others. To compare only models that differ in nothing but their
+# seed, we subtract each split's means and correlate what is left.
+
+# %%
+scores = sweep[["accuracy", "direction", "magnitude"]]
+left = scores - scores.groupby([sweep.n, sweep.replicate]).transform("mean")
+for name, table in (("pooled", scores), ("split held fixed", left)):
+    r = table.corr().accuracy
+    print(f"{name:17} direction {r.direction:.2f}   magnitude {r.magnitude:.2f}")
+
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
+BY_SPLIT = ["n", "replicate"]
+cases = [(name, "ours", g, None) for name, g in groups.items()]
+cases += [("all, n held fixed", "ours", sweep, "n")]
+cases += [
+    (name, "ours, split held fixed", g, BY_SPLIT) for name, g in groups.items()
+]
 rows = []
 for measure in ("direction", "magnitude"):
-    estimates = {
-        name: correlation(g, measure, "accuracy") for name, g in groups.items()
-    }
-    estimates["all, n held fixed"] = correlation(
-        sweep, measure, "accuracy", given="n"
-    )
     rows += [
-        {"measure": measure, "n": name, "source": "ours", **e._asdict()}
-        for name, e in estimates.items()
+        {"measure": measure, "n": name, "source": source}
+        | correlation(g, measure, "accuracy", given)._asdict()
+        for name, source, g, given in cases
     ]
     rows += [
-        {
-            "measure": measure,
-            "n": name,
-            "source": "paper",
-            "value": r,
-            "low": r,
-            "high": r,
-        }
+        {"measure": measure, "n": name, "source": "paper"}
+        | dict.fromkeys(["value", "low", "high"], r)
         for name, r in printed[f"r_{measure}"].items()
     ]
 r = pd.DataFrame(rows).rename(columns={"value": "r with accuracy"})
-r["p, corrected"] = corrected(r.p)
+r["p, corrected"] = r.groupby("source").p.transform(corrected)
 r["n"] = r.n.where(r.n.str.startswith("all"), "n = " + r.n)
 show(
     charts.intervals(
@@ -239,43 +262,46 @@ show(
         color="source",
         facet_col="measure",
         hover_data=["p, corrected"],
-        range_x=[-1, 1],
+        range_x=[-0.45, 0.8],
+        height=440,
     ),
-    """Pooled and within-n correlations. Pearson's r between accuracy and
-    consistency, with 95% intervals; point at a dot for its Holm-Sidak p. The
-    paper's values are from its Table 3.""",
+    """The pooled correlations shrink once n or the split is held fixed.
+    Pearson's r between accuracy and consistency, with 95% intervals, over 75
+    models for each n. Point at a dot for its p, Holm-Sidak corrected within its
+    colour. The paper's values are from its Table 3.""",
     "scan-correlations",
 )
 
-# %% jupyter={"source_hidden": true} tags=["remove-input"]
-with_n = {m: correlation(sweep, m, "n") for m in ("direction", "magnitude")}
-pooled, fixed = (
-    correlation(sweep, "direction", "accuracy", given) for given in (None, "n")
-)
-easiest = correlation(groups["32"], "direction", "accuracy")
-reversal = (
-    "replicates"
-    if easiest.high < 0
-    else "does not replicate"
-    if easiest.low > printed.r_direction["32"]
-    else "is neither confirmed nor ruled out"
-)
-say(f"""
-In our models $n$ itself correlates {with_n["direction"]} with direction and
-{with_n["magnitude"]} with magnitude. The paper notes the same confound, at
-{paper["r_with_n"]["direction"]} and {paper["r_with_n"]["magnitude"]}.
 
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+def with_accuracy(models, given=None):
+    return [correlation(models, m, "accuracy", given) for m in with_n]
+
+
+pooled, easiest = with_accuracy(sweep), with_accuracy(groups["32"])
+harder = sweep[sweep.n <= 16]
+same_n, same_split = with_accuracy(harder, "n"), with_accuracy(harder, BY_SPLIT)
+at_eight = with_accuracy(groups["8"], BY_SPLIT)
+say(f"""
 ## Verdict
 
-Across all models, direction correlates {pooled} with accuracy, where the paper has
-{printed.r_direction["all"]:.2f}. With $n$ held fixed it is {fixed}. At $n = 32$ it
-is {easiest}, against the paper's {printed.r_direction["32"]}, so for direction the
-reversal {reversal}. For magnitude it is
-{correlation(groups["32"], "magnitude", "accuracy")}, with no sign of one. But our
-models are less accurate than the paper's, so they may not have reached the range
-where the trend turns. [The controls](07_controls.ipynb) show how consistency
-changes as these models train, and [the departures](../book/departures.md#scan) list
-our choices.
+**The pooled correlations replicate.** Across all models, accuracy correlates
+{pooled[0]} with direction and {pooled[1]} with magnitude. The paper has
+{printed.r_direction["all"]:.2f} and {printed.r_magnitude["all"]:.2f}.
+
+**Up to $n = 16$, a weaker trend is left with $n$ held fixed.** It is marginal for
+direction, {same_n[0]}, and clear for magnitude, {same_n[1]}. With the split held
+fixed too, these become {same_split[0]} and {same_split[1]}. So among models trained
+on the same data, consistency says little about which will generalise. The exception
+is $n = 8$, where they are {at_eight[0]} and {at_eight[1]}.
+
+**The reversal at $n = 32$ does not appear.** We find {easiest[0]} and {easiest[1]},
+where the paper has {printed.r_direction["32"]} and {printed.r_magnitude["32"]}.
+This is weak evidence against it: the paper's figures are as uncertain as ours, and
+our less accurate models may not have reached the range where the trend turns.
+
+[The controls](07_controls.ipynb) show how consistency changes as these models
+train, and [the departures](../book/departures.md#scan) list our choices.
 """)
 
 # %% [markdown]
@@ -290,10 +316,17 @@ our choices.
 #    do. So the mean depends on which words are counted as modifiers.</details>
 
 # %% jupyter={"source_hidden": true} tags=["remove-input", "remove-output"]
+claim(all(e.low > 0 for e in pooled), "the pooled correlations replicate")
 claim(
-    correlation(groups["32"], "magnitude", "accuracy").value > 0,
-    "magnitude shows no reversal",
+    abs(same_n[0].low) < 0.05 and same_n[1].low > 0.1,
+    "with n held fixed the trend is marginal for direction, and clear for magnitude",
 )
+claim(all(e.low > 0 for e in at_eight), "n = 8 is an exception")
+claim(
+    all(e.value < 0.3 for e in same_split + with_accuracy(sweep, BY_SPLIT)),
+    "little is left among models that saw the same data",
+)
+claim(all(e.high > 0 for e in easiest), "the reversal does not appear")
 claim(0 < shares["right"] < 0.5, "the model gets most new commands wrong")
 claim(words.direction.between(0.1, 0.8).all(), "offsets are only partly aligned")
 claim(

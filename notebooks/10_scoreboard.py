@@ -393,7 +393,7 @@ show(
 #    an r of 0.3?
 #    <details><summary>Answer</summary>About 45 for an interval that just clears
 #    zero, and about twice that to have a good chance of getting one. The paper has
-#    75 for each n.</details>
+#    75 for each n, as we do.</details>
 
 # %% jupyter={"source_hidden": true} tags=["remove-input", "remove-output"]
 claim(

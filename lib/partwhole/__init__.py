@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 # Each name is imported at first use, so that `import partwhole` does not wait for torch.
 _HOMES = {

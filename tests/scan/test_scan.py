@@ -1,6 +1,7 @@
 import copy
 import tarfile
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -113,6 +114,19 @@ def test_a_diverged_model_has_no_scores_and_spares_its_companion(monkeypatch):
     lost, spared = results[["train_accuracy", "accuracy"]].to_numpy().tolist()
     assert np.isnan(lost).all()
     assert spared == [1, 0]
+
+
+def test_the_stored_sweep_is_the_papers_in_full():
+    table, run = pw.stored("scan"), pw.provenance("scan")
+    wanted = product((4, 8, 16, 32), range(1, 6), range(15))
+    assert list(table[study.KEYS].itertuples(index=False, name=None)) == list(wanted)
+    assert (table.epoch == 30).all()
+    assert table.notna().all(axis=None)
+    assert table.loss.is_unique
+    assert run["settings"]["splits"] == "official"
+    assert "--data" in run["command"]
+    history = pw.stored("scan", "history")
+    assert history.epoch.value_counts().to_dict() == dict.fromkeys((0, 1, 2, 5, 10, 20, 30), 300)
 
 
 def test_accuracy_is_exact_match_by_greedy_decoding():
