@@ -135,7 +135,8 @@ show(
 # ## More examples of "jump" give more accuracy
 #
 # The paper trains 15 seeds on each of the five official splits for each $n$, which
-# makes 300 models.
+# makes 300 models, and so do we. In the command below, `SCAN` is a clone of
+# `github.com/brendenlake/SCAN`, which holds those splits.
 
 # %%
 sweep = pw.stored("scan")
@@ -212,8 +213,8 @@ show(
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 with_n = {m: correlation(sweep, m, "n") for m in ("direction", "magnitude")}
 say(f"""
-It does. In our models $n$ correlates {with_n["direction"]} with direction and
-{with_n["magnitude"]} with magnitude. The paper notes the same confound, at
+Consistency does depend on $n$, which correlates {with_n["direction"]} with direction
+and {with_n["magnitude"]} with magnitude. The paper notes the same confound, at
 {paper["r_with_n"]["direction"]} and {paper["r_with_n"]["magnitude"]}.
 """)
 

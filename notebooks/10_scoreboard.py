@@ -339,6 +339,10 @@ show(
 )
 
 # %% [markdown]
+# On SCAN the settings are the two measures, so a claim needs both. That makes two
+# of these verdicts close calls. With $n$ held fixed, magnitude passes and direction
+# only just fails. At $n = 32$, the paper's direction lies just outside our interval.
+#
 # ## The paper's conjectures
 #
 # These have no published number. The settings are the two readings that we ran them
@@ -404,6 +408,12 @@ claim(
     all(v.startswith("holds") for v in offsets[:2])
     and offsets[3] == "does not hold",
     "the differences between cells replicate better",
+)
+fixed, easiest = on_scan(scan[scan.n <= 16], "n"), on_scan(scan[scan.n == 32])
+claim(
+    -0.05 < fixed["direction"].low <= 0 < fixed["magnitude"].low
+    and 0 < easiest["direction"].low - table3.r_direction["32"] < 0.05,
+    "two of the SCAN verdicts are close calls",
 )
 claim(
     all(v.startswith("holds") for v in conjectures[:2]),
