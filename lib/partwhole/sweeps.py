@@ -113,6 +113,9 @@ def _on_cluster(pieces: list[Piece], workers: Workers) -> Iterator[tuple[str, st
         # Results come back over the network, and Dask gives a lost worker's pieces to another.
         with client:
             futures = [client.submit(_compute, p, workers.device, pure=False) for p in pieces]
-            yield from (future.result() for future in distributed.as_completed(futures))
+            for future in distributed.as_completed(futures):
+                result = future.result()
+                future.release()  # or Dask would train it again, should its worker be lost
+                yield result
 
     return results()
