@@ -252,13 +252,13 @@ for measure in ("direction", "magnitude"):
         | dict.fromkeys(["value", "low", "high"], r)
         for name, r in printed[f"r_{measure}"].items()
     ]
-r = pd.DataFrame(rows).rename(columns={"value": "r with accuracy"})
+r = pd.DataFrame(rows).rename(columns={"value": "r"})
 r["p, corrected"] = r.groupby("source").p.transform(corrected)
 r["n"] = r.n.where(r.n.str.startswith("all"), "n = " + r.n)
 show(
     charts.intervals(
         r,
-        "r with accuracy",
+        "r",
         "n",
         color="source",
         facet_col="measure",

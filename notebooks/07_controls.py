@@ -357,6 +357,9 @@ Learning adds little to them.
 
 # %% [markdown]
 # ## On SCAN, learning lowers consistency
+#
+# If consistent offsets were how these models generalise, the two should grow
+# together. We measured each model before training, and after some of its epochs.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 history = pw.stored("scan", "history")
@@ -378,6 +381,15 @@ show(
     each n. Epoch 0 is the untrained network.""",
     "scan-untrained",
 )
+
+# %% jupyter={"source_hidden": true} tags=["remove-input"]
+by_epoch = history.groupby("epoch")[["direction", "accuracy"]].mean()
+say(f"""
+They move apart. Over all models, direction starts at {by_epoch.direction[0]:.2f} and
+peaks at {by_epoch.direction.max():.2f} after epoch {by_epoch.direction.idxmax()},
+before the models can do the task. While they learn it, direction falls to
+{by_epoch.direction.iloc[-1]:.2f}.
+""")
 
 # %% [markdown]
 # Last, the correlations with accuracy. Hidden size, or $n$, affects both accuracy
@@ -475,7 +487,6 @@ claim(
     (cells.magnitude < cells.untrained_magnitude).all(),
     "training makes magnitudes less consistent",
 )
-by_epoch = history.groupby("epoch")[["direction", "accuracy"]].mean()
 claim(
     by_epoch.accuracy[by_epoch.direction.idxmax()] < 0.01,
     "SCAN offsets are most consistent at zero accuracy",

@@ -19,7 +19,7 @@ NAMES |= {"gru-no-reset": "no reset gate", "gru-no-update": "no update gate"}
 COLOURS = {
     **{"TP": BLUE, "standard": ORANGE, "GRU": GREEN, "SRN": RED, "paper": PINK},
     **{"no reset gate": SKY, "no update gate": ORANGE, "accuracy": SKY, "direction": PURPLE},
-    "ours, split held fixed": ORANGE,
+    **dict.fromkeys(["ours, split held fixed", "pairing"], ORANGE),
     **dict.fromkeys(["trained", "matched", "ours"], PURPLE),
     **dict.fromkeys(["untrained", "unmatched", "shuffled result", "random"], GREY),
 }
