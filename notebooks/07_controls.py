@@ -430,8 +430,8 @@ show(
 # The arithmetic finding survives, though not for the reasons given: its
 # significance tests pass on untrained networks and its correlations are matched by
 # bare digits, yet the stricter tests show real encoding of results. The offset
-# finding changes its meaning. Consistency tells a GRU from an SRN, and does not
-# tell a trained network from an untrained one.
+# finding changes its meaning. Consistency tells a GRU from an SRN, but it is no
+# sign that a network has learned anything.
 #
 # ## Things to try
 #
