@@ -269,6 +269,7 @@ def from_table3(rows, sign=1):
     }
 
 
+fixed, easiest = on_scan(scan[scan.n <= 16], "n"), on_scan(scan[scan.n == 32])
 table, offsets = board(
     [
         (
@@ -316,14 +317,14 @@ table, offsets = board(
         (
             "It still does with n held fixed, up to n = 16 (r; the paper's is the mean of three).",
             from_table3(["4", "8", "16"]),
-            on_scan(scan[scan.n <= 16], "n"),
+            fixed,
             None,
             "05_scan#scan-correlations",
         ),
         (
             "At n = 32 the trend reverses (minus r).",
             from_table3(["32"], -1),
-            negated(on_scan(scan[scan.n == 32])),
+            negated(easiest),
             None,
             "05_scan#scan-correlations",
         ),
@@ -409,7 +410,6 @@ claim(
     and offsets[3] == "does not hold",
     "the differences between cells replicate better",
 )
-fixed, easiest = on_scan(scan[scan.n <= 16], "n"), on_scan(scan[scan.n == 32])
 claim(
     -0.05 < fixed["direction"].low <= 0 < fixed["magnitude"].low
     and 0 < easiest["direction"].low - table3.r_direction["32"] < 0.05,
