@@ -224,7 +224,9 @@ and {with_n["magnitude"]} with magnitude. The paper notes the same confound, at
 # The paper's remedy is to look at each $n$ alone. But the same trouble returns one
 # level down: the 75 models of one $n$ come from only five splits, and some splits
 # are easier than others. To compare only models that differ in nothing but their
-# seed, we subtract each split's means and correlate what is left.
+# seed, we subtract each split's means and correlate what is left. Accuracy varies
+# most at $n = 32$, so those models weigh most in the result. The figure shows each
+# $n$ alone as well.
 
 # %%
 scores = sweep[["accuracy", "direction", "magnitude"]]
@@ -322,6 +324,7 @@ claim(
     abs(same_n[0].low) < 0.05 and same_n[1].low > 0.1,
     "with n held fixed the trend is marginal for direction, and clear for magnitude",
 )
+claim(left.accuracy.groupby(sweep.n).std().idxmax() == 32, "n = 32 weighs most")
 claim(all(e.low > 0 for e in at_eight), "n = 8 is an exception")
 claim(
     all(e.value < 0.3 for e in same_split + with_accuracy(sweep, BY_SPLIT)),
