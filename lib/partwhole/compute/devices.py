@@ -59,18 +59,21 @@ def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     """a @ b + bias for each model of a stack, with bias [model, column]. Not for autograd."""
     if not _suits_onednn(a, b):
         return torch.bmm(a, b) if bias is None else torch.baddbmm(bias[:, None], a, b)
+    if len(a) == 1:
+        return _onednn(a, b[0].mT, None if bias is None else bias[0], "none", [], "")
     biases = [None] * len(a) if bias is None else bias
-    found = [_onednn(*arguments, "none", [], "") for arguments in zip(a, b.mT, biases)]
-    return found[0][None] if len(found) == 1 else torch.stack(found)
+    return torch.stack([_onednn(*arguments, "none", [], "") for arguments in zip(a, b.mT, biases)])
 
 
 def add_product_(total: Tensor, a: Tensor, b: Tensor) -> None:
     """total += a @ b for each model of a stack. Not for autograd."""
-    if _suits_onednn(a, b):
+    if not _suits_onednn(a, b):
+        total.baddbmm_(a, b)
+    elif len(a) == 1:
+        total.add_(_onednn(a, b[0].mT, None, "none", [], ""))
+    else:
         for part, left, right in zip(total, a, b.mT):
             part.add_(_onednn(left, right, None, "none", [], ""))
-    else:
-        total.baddbmm_(a, b)
 
 
 def keep_freed_memory() -> None:

@@ -94,7 +94,7 @@ def _chances(p: float, rngs: Sequence[Generator], batches: int, *shape: int) -> 
 
 def _token_masks(tokens: Tensor, rngs: Sequence[Generator]) -> Tensor:
     """Masks [model, command, position, unit] for tokens [model, command, position]."""
-    kept = np.zeros((*tokens.shape, SIZE), dtype=bool)
+    kept = np.ones((*tokens.shape, SIZE), dtype=bool)
     present = (tokens != NO_TOKEN).cpu().numpy()
     for own, wanted, rng in zip(kept, present, rngs):
         # Padding needs no mask, and each 64 random bits decide four units.

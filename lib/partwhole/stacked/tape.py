@@ -52,13 +52,13 @@ class Tape:
     """
 
     def __init__(
-        self, cell: str, weights: Weights, dropout: Tensor | None = None, record: bool = True
+        self, cell: str, weights: Weights, dropout: Tensor | float = 1.0, record: bool = True
     ) -> None:
         self.cell = cell
         self.weights = weights
         self.dropout = dropout
         self.record = record
-        self.embedding = weights["embedding"] if dropout is None else weights["embedding"] * dropout
+        self.embedding = weights["embedding"] * dropout
         self.models, self.words, _ = self.embedding.shape
         self.hidden = weights["weight_hh"].shape[2]
         self.weight = weights["weight_hh"].mT
@@ -78,8 +78,7 @@ class Tape:
 
     def step(self, state: Tensor, tokens: Tensor) -> Tensor:
         """The next state [model, row, hidden], after reading tokens [model, row]."""
-        units, word_new = self._from_words(tokens)
-        add_product_(units, state, self.weight)
+        units, word_new = self._products(state, tokens)
         if word_new is None:  # an SRN
             new = None
             after = _tanh_(units)
@@ -96,10 +95,11 @@ class Tape:
             self.steps.append(Step(state, tokens, units, new))
         return after
 
-    def _from_words(self, tokens: Tensor) -> tuple[Tensor, Tensor | None]:
-        """W x and the biases: the part that is added to U h, and a GRU's part for n."""
+    def _products(self, state: Tensor, tokens: Tensor) -> tuple[Tensor, Tensor | None]:
+        """W x + U h with their biases. For its n, a GRU gets U h there, and W x apart."""
         words = (tokens + self.first_word).view(-1)
         units = self.table.index_select(0, words).view(*tokens.shape, -1)
+        add_product_(units, state, self.weight)
         if self.cell == "srn":
             return units, None
         return units, self.word_new.index_select(0, words).view(*tokens.shape, -1)
@@ -130,9 +130,7 @@ class Tape:
             add_product_(d_state, step.units, self.weights["weight_hh"])
 
         self.errors.append(step)
-        waiting = sum(error.state.shape[1] for error in self.errors)
-        if not self.steps or waiting >= max(ROWS_A_PRODUCT, self.hidden):
-            self._add_up(self._join_errors())
+        self._add_up()
         return d_state
 
     def _join_errors(self) -> Step:
@@ -145,8 +143,13 @@ class Tape:
         new = None if self.cell == "srn" else torch.cat(news, 1)
         return Step(torch.cat(states, 1), torch.cat(tokens, 1), torch.cat(units, 1), new)
 
-    def _add_up(self, errors: Step) -> None:
+    def _add_up(self) -> None:
         """Turn a few steps' errors into weight gradients, while they are still in the cache."""
+        waiting = sum(error.state.shape[1] for error in self.errors)
+        if self.steps and waiting < max(ROWS_A_PRODUCT, self.hidden):
+            return
+        errors = self._join_errors()
+
         # With the words one-hot below the states, one product gives the gradients for both.
         rows = errors.tokens.shape[1]
         inputs = errors.state.new_empty(self.models, self.hidden + self.words, rows)
@@ -172,7 +175,7 @@ class Tape:
             d_table = torch.cat([d_table[..., : -self.hidden], self.sums[1]], 2)
         d_embedding = product(d_table, self.weights["weight_ih"])
         return {
-            "embedding": d_embedding if self.dropout is None else d_embedding * self.dropout,
+            "embedding": d_embedding * self.dropout,
             "weight_ih": product(d_table.mT, self.embedding),
             "weight_hh": by_state.mT,
             "bias_ih": d_table.sum(1),

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from partwhole.errors import InputError
 from partwhole.networks.recurrent import NO_TOKEN
 from partwhole.networks.translator import CLIP, DROPOUT, END, RATE, START, Noise, Translator
 from partwhole.stacked import prefixes
-from partwhole.stacked.masked import MaskedTape, numbered
+from partwhole.stacked.masked import MaskedTape
 from partwhole.stacked.tape import Tape, Weights, linear
 
 
@@ -76,14 +77,15 @@ class Translators:
     @torch.inference_mode()  # no autograd bookkeeping, which is felt on tensors this small
     def gradients(self, batch: Batch) -> tuple[Tensor, "Translators"]:
         """Each model's loss, and its gradients."""
-        encoder = _tape(self.kind, self.encoder, batch.noise.source)
-        decoder = _tape("gru", self.decoder, batch.noise.target)
-        tree = batch.tree or _unshared_tree(batch.source, encoder.words)
+        encoder = _tape(self.kind, self.encoder, batch.noise.source, batch.source)
+        decoder = _tape("gru", self.decoder, batch.noise.target, batch.targets)
+        tree = batch.tree or _unshared_tree(batch.source)
         present = batch.targets != NO_TOKEN
 
         # Forwards. Step t decodes the first rows[t] commands: those that some model still needs.
         rows = [count for count in present.any(0).sum(0).tolist() if count]
-        states, logits = self._decode(decoder, prefixes.forward(encoder, tree), rows, batch)
+        states = self._decode(decoder, prefixes.forward(encoder, tree), rows, batch)
+        logits = torch.baddbmm(self.decoder["bias"][..., None], self.decoder["weight"], states.mT)
 
         # The loss is a mean over a command's actions, then over commands. Padding has no share.
         commands = present.shape[1]
@@ -91,7 +93,7 @@ class Translators:
         step, command = present.any(0).T.nonzero().T  # in the order of `states`
         share = share[:, command, step][:, None]  # [model, 1, output]
         wanted = batch.targets[:, command, step][:, None].clamp(min=0)
-        log_p = logits.mT.log_softmax(1)  # [model, action, output]
+        log_p = logits.log_softmax(1)  # [model, action, output]
         loss = -(log_p.gather(1, wanted) * share).sum((1, 2))
 
         # Cross-entropy's gradient at the logits is p, less 1 at the wanted action.
@@ -100,53 +102,60 @@ class Translators:
 
         # Backwards. A state gets a gradient from its own logits, and another from the next step.
         d_state = states[:, :0]
-        for at_step in error.mT.split_with_sizes(rows, 1)[::-1]:
-            d_after = torch.bmm(at_step, self.decoder["weight"])
+        from_logits = torch.bmm(error.mT, self.decoder["weight"])
+        for d_after in from_logits.split_with_sizes(rows, 1)[::-1]:
             d_after[:, : d_state.shape[1]].add_(d_state)
             d_state = decoder.back(d_after)
         d_encoder = prefixes.backward(encoder, tree, d_state)
         return loss, Translators(self.kind, d_encoder, decoder.gradients() | d_output)
 
-    def _decode(
-        self, tape: Tape, state: Tensor, rows: Sequence[int], batch: Batch
-    ) -> tuple[Tensor, Tensor]:
-        """States and logits [model, output, ...], with the outputs of one step after another."""
-        tokens = torch.full(state.shape[:2], START, device=state.device)
-        right = batch.targets.clamp(min=END)
-        masks = _places(batch.targets)
+    def _decode(self, tape: Tape, state: Tensor, rows: Sequence[int], batch: Batch) -> Tensor:
+        """States [model, output, hidden], with the outputs of one step after another."""
+        # What teacher forcing reads at each step: START, and then the right actions.
+        right = F.pad(batch.targets.clamp(min=END), (1, 0), value=START).unbind(2)
+        all_forced = batch.noise.forced.all(0).tolist()
+        forced = batch.noise.forced[..., None].unbind(1)  # by each model's own coin
         states = []
-        logits = []
         for step, count in enumerate(rows):
-            tokens = tokens[:, :count]
-            if step > 0:  # teacher forcing, by each model's own coin
-                forced = batch.noise.forced[:, step, None]
-                tokens = torch.where(forced, right[:, :count, step - 1], tokens)
-            if isinstance(tape, MaskedTape):
-                tokens = numbered(tokens, masks[:count, step], tape.words)
-            state = tape.step(state[:, :count], tokens)
+            state = state[:, :count]
+            tokens = right[step][:, :count]
+            if step > 0 and not all_forced[step]:
+                own = linear(self.decoder, state).max(2).indices
+                tokens = torch.where(forced[step], tokens, own)
+            state = tape.step(state, tokens)
             states.append(state)
-            logits.append(linear(self.decoder, state))
-            tokens = logits[-1].max(2).indices
-        return torch.cat(states, 1), torch.cat(logits, 1)
+        return torch.cat(states, 1)
 
 
-def _tape(kind: str, weights: Weights, kept: Tensor) -> Tape:
+def _read(tokens: Tensor) -> Tensor:
+    """[position, model, command]: true where any model has a token, since then all take a step."""
+    return (tokens != NO_TOKEN).any(0).T[:, None].expand(-1, len(tokens), -1)
+
+
+def _tape(kind: str, weights: Weights, kept: Tensor, tokens: Tensor) -> Tape:
     """A tape for masks [model, word, unit], or for masks [model, command, position, unit]."""
     if kept.ndim == 3:
         return Tape(kind, weights, kept / (1 - DROPOUT))
-    return MaskedTape(kind, weights, kept.flatten(1, 2), 1 / (1 - DROPOUT))
+    read = _read(tokens)
+    places = torch.arange(tokens.numel(), device=tokens.device).view_as(tokens)
+    in_order = kept.flatten(0, 2).index_select(0, places.permute(2, 0, 1).masked_select(read))
+    sizes = [size for size in read.sum((1, 2)).tolist() if size]
+    return MaskedTape(kind, weights, in_order, sizes, 1 / (1 - DROPOUT))
 
 
-def _places(tokens: Tensor) -> Tensor:
-    """A number for each [command, position] of tokens [model, command, position]."""
-    return torch.arange(tokens[0].numel(), device=tokens.device).view_as(tokens[0])
-
-
-def _unshared_tree(source: Tensor, words: int) -> prefixes.Tree:
-    """Each token names its own mask, so no two commands begin alike."""
-    tokens = torch.where(source == NO_TOKEN, NO_TOKEN, numbered(source, _places(source), words))
-    rows = torch.arange(source.shape[0] * source.shape[1], device=source.device)
-    return next(prefixes.trees(tokens.flatten(0, 1), rows.view(1, *source.shape[:2])))
+def _unshared_tree(source: Tensor) -> prefixes.Tree:
+    """Each token has its own mask, so no two commands begin alike: a node for every token."""
+    read = _read(source)
+    sizes = [size for size in read.sum((1, 2)).tolist() if size]
+    node = read.flatten().cumsum(0).view_as(read)
+    parent = torch.cat([torch.zeros_like(node[:1]), node[:-1]])
+    tokens = source.clamp(min=0).permute(2, 0, 1)
+    last = (source != NO_TOKEN).sum(2) - 1
+    return prefixes.Tree(
+        tokens.masked_select(read).split_with_sizes(sizes),
+        parent.masked_select(read).split_with_sizes(sizes),
+        node.gather(0, last[None])[0],
+    )
 
 
 def train(models: Sequence[Translator], epochs: Iterable[Iterable[Batch]]) -> Iterator[np.ndarray]:
