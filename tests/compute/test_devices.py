@@ -4,14 +4,14 @@ import torch
 from partwhole.compute import devices
 
 
-def operands(size):
+def operands(size, models):
     generator = torch.Generator().manual_seed(0)
-    shapes = [(2, size, 100), (2, 100, 300), (2, 300), (2, size, 300)]
+    shapes = [(models, size, 100), (models, 100, 300), (models, 300), (models, size, 300)]
     return [torch.randn(shape, generator=generator) for shape in shapes]
 
 
-def check_products(size):
-    a, b, bias, total = operands(size)
+def check_products(size, models=2):
+    a, b, bias, total = operands(size, models)
     expected = total + a @ b
     devices.add_product_(total, a, b)
     torch.testing.assert_close(total, expected, atol=1e-4, rtol=0)
@@ -24,8 +24,9 @@ def test_small_products():
 
 
 @pytest.mark.skipif(not devices.USES_ONEDNN, reason="needs AVX-512 and a tested torch")
-def test_large_products_take_onednn(monkeypatch):
+@pytest.mark.parametrize("models", [1, 2])
+def test_large_products_take_onednn(models, monkeypatch):
     calls, real = [], devices._onednn
     monkeypatch.setattr(devices, "_onednn", lambda *given: calls.append(1) or real(*given))
-    check_products(128)
-    assert len(calls) == 4  # two products, for each of two models
+    check_products(128, models)
+    assert len(calls) == 2 * models

@@ -45,7 +45,7 @@ def test_bootstrap_agrees_with_resampling_and_reranking():
 def test_bootstrap_is_quiet_on_noise():
     vectors = np.random.default_rng(2).normal(size=(200, 50, 6))
     draws = controls.rsa_bootstrap(vectors, SUM[None, :50], 200)[..., 0]
-    p = [inference.from_draws(d[0], d[1:]).p for d in draws.T]
+    p = [inference.from_error(d[0], d[1:].std(ddof=1)).p for d in draws.T]
     assert np.mean(np.less(p, 0.05)) <= 0.07
 
 

@@ -18,6 +18,7 @@ READINGS = [
     Reading("normal", "token", "length"),
     Reading("normal", "token", encoder="srn-identity"),
     Reading(encoder="srn-orthogonal"),
+    Reading(masks="token", encoder="gru-no-reset"),
 ]
 
 
@@ -28,10 +29,7 @@ def two_models(reading, every):
     return models, rngs, torch.stack([rows[:-1:every], rows[1::every]])
 
 
-@pytest.mark.parametrize("reading", READINGS)
-def test_a_step_gives_the_loss_and_gradients_of_the_plain_module(reading):
-    models, rngs, rows = two_models(reading, every=100)
-    batch = next(training.epoch_batches(rows, rngs, reading))
+def assert_like_the_plain_module(models, batch):
     loss, gradients = Translators.of(models).gradients(batch)
     holders = copy.deepcopy(models)
     gradients.copy_to(holders)
@@ -41,6 +39,23 @@ def test_a_step_gives_the_loss_and_gradients_of_the_plain_module(reading):
         torch.testing.assert_close(loss[i], expected)
         wanted = {name: weight.grad for name, weight in model.named_parameters()}
         torch.testing.assert_close(holder.state_dict(), wanted, atol=1e-6, rtol=1e-4)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("reading", READINGS)
+def test_a_step_gives_the_loss_and_gradients_of_the_plain_module(reading, count):
+    models, rngs, rows = (each[:count] for each in two_models(reading, every=100))
+    assert_like_the_plain_module(models, next(training.epoch_batches(rows, rngs, reading)))
+
+
+@pytest.mark.parametrize("kept", [True, False])
+def test_masks_may_keep_every_unit_or_none(kept):
+    reading = Reading(masks="token")
+    models, rngs, rows = two_models(reading, every=100)
+    batch = next(training.epoch_batches(rows, rngs, reading))
+    batch.noise.source.fill_(kept)
+    batch.noise.target.fill_(kept)
+    assert_like_the_plain_module(models, batch)
 
 
 @pytest.mark.parametrize(("reading", "clip"), [(READINGS[0], 0.01), (READINGS[1], plain.CLIP)])

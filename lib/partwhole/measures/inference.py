@@ -39,11 +39,6 @@ def from_error(value: float, error: float, freedom: float = np.inf) -> Estimate:
     return Estimate(value, value - reach, value + reach, p)
 
 
-def from_draws(value: float, draws: np.ndarray) -> Estimate:
-    """An estimate whose standard error is the standard deviation of its bootstrap draws."""
-    return from_error(value, float(np.std(draws, ddof=1)))
-
-
 def over_seeds(values: Any, problem_error: float = 0) -> Estimate:
     """The mean of n seeds' values, with an interval that covers new seeds and new problems.
 

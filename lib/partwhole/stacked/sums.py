@@ -3,13 +3,14 @@
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 RADIX_SORTED = 2**16  # NumPy sorts 16-bit numbers ten times as fast as PyTorch does
 
 
 def by_run(matrix: Tensor, rows: Tensor, starts: Tensor, factors: Tensor | None = None) -> Tensor:
     """Sums of factors * matrix[rows]: one from each of `starts` up to the next."""
-    return torch.embedding_bag(matrix, rows, starts, per_sample_weights=factors)[0]
+    return F.embedding_bag(rows, matrix, starts, mode="sum", per_sample_weights=factors)
 
 
 def by_group(
