@@ -220,9 +220,9 @@ say(f"""
 Both of the authors' models pass: {own["authors-tp"]:.2f} against
 {final["authors-tp"]:.2f} for TP, and {own["authors-standard"]:.2f} against
 {final["authors-standard"]:.2f} for the standard one. So do all three of our standard
-models, at {own["standard"]:.2f} against {final["standard"]:.2f}. **Our TP models do
-not**: they have {own["tp"]:.2f} against {final["tp"]:.2f}, a tie in every seed. And the
-test is a weak one, since untrained networks favour the own result too, by
+models, at {own["standard"]:.2f} against {final["standard"]:.2f}. **Our three TP
+models do not**: they have {own["tp"]:.2f} against {final["tp"]:.2f}, a tie in every seed.
+We come back to why. And the test is a weak one, since untrained networks favour the own result too, by
 {gap["untrained"].mean():.2f}, at a much lower level.
 """)
 
@@ -434,10 +434,10 @@ show(
 # All these vectors are the encoder's, so the decoder may seem beside the point. We
 # first trained models with one decoder layer, to save time, and moved to the
 # paper's six after seeing that they differed from the authors'. Here are three
-# depths under one recipe. We also ask whether practice on the six test forms makes
+# depths under one recipe. We also ask whether practice on the six test forms shapes
 # the pattern: a quarter of our training problems have them, and the authors' models
-# saw them rarely. So one more model never sees those trees at all. It is a standard
-# one, since only those have a pattern to lose.
+# saw them rarely. So one more model of each architecture never sees those trees at
+# all.
 #
 # As a measure of likeness to the authors' model of the same architecture,
 # **agreement** is Pearson's r between the two tables, over every cell of layer 6.
@@ -474,7 +474,8 @@ show(
     charts.dots(long, "value", "recipe", **options).update_xaxes(
         matches=None, title=""
     ),
-    """With one decoder layer, the final answer takes over the inner operators. One
+    """With one decoder layer, the final answer takes over the inner operators. Of
+    our TP models, only the one that never saw the test forms reverses that. One
     dot for each model, in layer 6: the own result's lead over the final answer, and
     agreement with the authors' model. From stored tables.""",
     "depth",
@@ -483,25 +484,34 @@ show(
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Text.
-by_recipe = (
-    depths.query("model == 'standard'").groupby("recipe").mean(numeric_only=True)
-)
+by_recipe = depths.groupby(["recipe", "model"]).mean(numeric_only=True)
 lead = by_recipe["own minus final"]
-unseen = depths[~depths.test_forms].iloc[0]
-full = depths.query("recipe == 'depth 6'").groupby("model").agreement.mean()
-say(f"""
-In the standard models, the own result's lead is {lead["depth 1"]:z.2f} with one decoder
-layer, {lead["depth 3"]:z.2f} with three and {lead["depth 6"]:z.2f} with six. Perhaps a shallow
-decoder cannot finish the sum, so that the encoder must. The two smaller depths have one
-seed each, and depth 3 lies within the spread of the seeds of depth 6. With six layers,
-agreement is {full["standard"]:.2f} for the standard models but only {full["tp"]:.2f} for TP,
-where the authors' own two agree at {between_theirs:.2f}. So ours are like theirs, but no
-stand-ins, and our TP models least of all.
+full = by_recipe.loc["depth 6"]
+unseen = by_recipe.loc["depth 6, forms unseen"]
+worst_set = accuracies.min(axis=1)["tp", 6, False, 0]
 
-The model that never saw the forms still answers {unseen.accuracy:.0%} of their problems. It
-has {unseen["own result"]:.2f} for the own result against {unseen["final answer"]:.2f} for the
-final answer, so the pattern does not come from that practice. Each model's training
-command is in `pw.stored("depth", "models")`.
+
+def by_depth(name):
+    values = [f"{lead[f'depth {depth}', name]:z.2f}" for depth in (1, 3, 6)]
+    return "{}, {} and {}".format(*values).replace("-", "−")
+
+
+say(f"""
+With one, three and six decoder layers, the own result's lead is {by_depth("standard")}
+in the standard models, and {by_depth("tp")} in the TP ones. Perhaps a shallow decoder
+cannot finish the sum, so that the encoder must. The two smaller depths have one seed
+each, and the step from three to six is no larger than the spread of the standard
+seeds. With six layers, agreement is {full.agreement["standard"]:.2f} for the standard
+models but only {full.agreement["tp"]:.2f} for TP, where the authors' own two agree at
+{between_theirs:.2f}. So ours are like theirs, but no stand-ins.
+
+**The pattern does not come from practice on the forms.** Without it, the standard model
+has {unseen["own result"]["standard"]:.2f} for the own result against
+{unseen["final answer"]["standard"]:.2f} for the final answer. The TP model has
+{unseen["own result"]["tp"]:.2f} against {unseen["final answer"]["tp"]:.2f}, and its agreement
+rises to {unseen.agreement["tp"]:.2f}. So practice may be why our other TP models tie,
+though this is one seed. It has a price: that model answers only {worst_set:.0%} of its
+worst set. Each model's training command is in `pw.stored("depth", "models")`.
 """)
 
 # %% [markdown]
@@ -574,11 +584,12 @@ sense of size is enough to score well on this measure.
 # %% [markdown]
 # ## Verdict
 #
-# The paper's correlations are there, in its own models and in ours. In all but our
-# TP models, inner operators reflect their own result somewhat more than the final
-# answer. A result is raised over its constituent. But the peak is not reliably at the operator, one
-# form favours values outside its tree, and the bare digits score about as high. Two
-# questions remain. Could something short of the result give these correlations? See
+# The paper's correlations are there, in its own models and in ours. With six decoder
+# layers, inner operators reflect their own result somewhat more than the final
+# answer, except in the TP models that practised the test forms. A result is raised
+# over its constituent. But the peak is not reliably at the operator, one form favours
+# values outside its tree, and the bare digits score about as high. Two questions
+# remain. Could something short of the result give these correlations? See
 # [the controls](07_controls.ipynb). And does the network use what is at the
 # operator? See [the interventions](08_interventions.ipynb).
 #
@@ -694,18 +705,18 @@ claim(
 claim(spread.raised.min() > 0.7 and spread.peaks.max() < 0.7, "peaks are loose")
 claim((pooled.matched > pooled.unmatched).all(), "matched beats unmatched")
 claim(
-    depths.query("decoder_layers == 1")["own minus final"].max()
-    < 0
-    < lead["depth 6"],
+    (lead["depth 1"] < -0.1).all() and (lead["depth 6"] > lead["depth 1"]).all(),
     "one decoder layer lets the answer take over",
 )
-six = depths.query("recipe == 'depth 6' and model == 'standard'")["own minus final"]
+six = depths.query("recipe == 'depth 6'").groupby("model")["own minus final"]
 claim(
-    six.min() < lead["depth 3"] < six.max(),
-    "depth 3 is within the seeds of depth 6",
+    (lead["depth 6"] - lead["depth 3"]).abs().max()
+    < np.ptp(six.get_group("standard")),
+    "the step from depth 3 is within the spread of seeds",
 )
 claim(
-    unseen["own minus final"] > six.min(),
+    (unseen["own minus final"] > 0.1).all()
+    and unseen.agreement["tp"] > full.agreement["tp"],
     "the pattern needs no practice on the forms",
 )
 by_network = kinds.unstack("network")

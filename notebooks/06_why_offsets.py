@@ -452,7 +452,8 @@ show(
     charts.dots(on_scan, "accuracy", "cell", **options).update_layout(
         showlegend=False
     ),
-    """The identity start beats the rotation, and falls short of the GRU. One dot for each of two seeds on five splits. Stored.""",
+    """The identity start beats the rotation, and falls short of the GRU. One dot
+    for each of two seeds on five splits. Stored.""",
     "scan-starts",
     table=scan_means.assign(
         accuracy=[over_seeds(each) for each in scores.values()]
