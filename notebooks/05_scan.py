@@ -183,7 +183,7 @@ words[["direction", "magnitude"]].round(2).T
 # These are far from the 1 and 0 of a constant offset, and they must be: "twice" after
 # "walk" and after "run left" call for different actions. A model's score is their mean.
 #
-# ## The way of scoring matters more than the way of training
+# ## Beams or longer training bring it near the paper's accuracy
 #
 # The paper's models get 0.48 at $n = 32$. Our first sweep got far less, so we treat
 # what it leaves unsaid as [readings](../book/glossary.md#reading), and run all eight
@@ -219,9 +219,9 @@ options = dict(color="scored", hover_data=["replicate"], category_orders=order)
 figure = charts.dots(long, "accuracy", "reading", height=440, **options)
 show(
     figure.add_vline(printed.accuracy["32"], line_dash="dot", line_color="#8c8c8c"),
-    """No reading comes near the paper by greedy decoding, and several do by beams. One model for
-    each of the five official splits of n = 32, after 30 epochs. The dotted line is the
-    paper's mean. Stored.""",
+    """No reading comes near the paper by greedy decoding, and several do by beams.
+    One model for each of the five official splits of n = 32, after 30 epochs. The
+    dotted line is the paper's mean. Stored.""",
     "scan-readings",
     table=by_reading,
 )
@@ -231,15 +231,18 @@ say_stored("scan-readings")
 # In these commands, `SCAN` is a clone of `github.com/brendenlake/SCAN`, which holds
 # the official splits.
 #
-# So we have two sweeps. The **first** has the paper's 300 models: 15 seeds on each of
-# five splits for each $n$, in the reading "xavier, batch, shuffled". The **long** one
-# takes the five models of the best reading on to 120 epochs, which is four times as
-# long as the paper.
+# We have three sweeps. The **first** has the paper's 300 models: 15 seeds on each of
+# five splits for each $n$, in the reading "xavier, batch, shuffled". The other two
+# are of the best reading at $n = 32$, and train for longer than the paper's 30
+# epochs. The **long** one trains for 120, and the **longer** one takes the first two
+# of those seeds to 240.
 
 # %%
 first = pw.stored("scan")
 long_run = pw.stored("scan-long")
-sweeps = {"first": first, "long": long_run}
+early = pw.stored("scan-long", "epoch_30")  # the same models, at the paper's length
+longer = pw.stored("scan-longer")
+sweeps = {"first": first, "long": long_run, "longer": longer}
 models = pd.concat(sweeps, names=["sweep"]).reset_index("sweep")
 
 columns = ["accuracy", "train_accuracy", "direction", "magnitude"]
@@ -252,7 +255,9 @@ table3.round(2)
 theirs = printed.drop("all").reset_index().astype({"n": int}).assign(sweep="paper")
 both = pd.concat([models, theirs]).sort_values("n", kind="stable")
 both["jumps"] = "n = " + both.n.astype(str)
-COLOURS = dict(zip([*sweeps, "paper"], ["#7f62c9", "#009E73", "#CC79A7"]))
+COLOURS = dict(
+    zip([*sweeps, "paper"], ["#7f62c9", "#009E73", "#E69F00", "#CC79A7"])
+)
 options = dict(color="sweep", color_discrete_map=COLOURS)
 panels = {
     measure: charts.dots(both, "jumps", measure, **options).update_traces(
@@ -262,9 +267,9 @@ panels = {
 }
 show(
     charts.switchable(panels, "Measure"),
-    """Each measure is higher at n = 32 than at n = 4, as in the paper. Its
-    Table 3, drawn: one dot for each of our models, and one for the paper's mean. The
-    fold has its whole table. Stored.""",
+    """In the first sweep, each measure is higher at n = 32 than at n = 4, as in the
+    paper. Its Table 3, drawn: one dot for each of our models, and one for the
+    paper's mean. The fold has its whole table. Stored.""",
     "table3",
     table=printed.assign(
         **{
@@ -274,19 +279,21 @@ show(
         }
     ),
 )
-say_stored("scan", "scan-long")
+say_stored("scan", "scan-long", "scan-longer")
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Text.
 at_32 = table3.xs(32, level="n")
 say(f"""
 At $n = 32$ the first sweep gets {at_32.accuracy["first"]:.2f}, with only
-{at_32.train_accuracy["first"]:.0%} of its *training* commands right. The best reading
-gets {by_reading.accuracy[best]:.2f}, and after 120 epochs {over_seeds(long_run.accuracy)},
-with {at_32.train_accuracy["long"]:.0%} in training. But counting any of five beams gives
-{by_reading.beam_accuracy.min():.2f} to {by_reading.beam_accuracy.max():.2f} after just 30.
-We cannot tell which of these roads the authors took to their
-{printed.accuracy["32"]:.2f}.
+{at_32.train_accuracy["first"]:.0%} of its *training* commands right. The long sweep's
+{len(long_run)} models get {over_seeds(early.accuracy)} after 30 epochs, and
+{over_seeds(long_run.accuracy)} after 120, with {at_32.train_accuracy["long"]:.0%} in
+training. After 240, {len(longer)} models get {over_seeds(longer.accuracy)}. So they go
+on generalising better long after they have nearly learnt the training set. But counting
+any of five beams gives {early.beam_accuracy.mean():.2f} after just 30. We cannot tell
+whether the authors' {printed.accuracy["32"]:.2f} came from such a score, or from a
+recipe that learns faster.
 """)
 
 # %% [markdown]
@@ -375,10 +382,61 @@ figure = charts.intervals(links, "r", "models", height=480, **options)
 show(
     figure.add_vline(0, line_width=1, line_color="grey"),
     """The pooled correlations shrink once n or the split is held fixed. Pearson's r
-    between accuracy and consistency, with 95% intervals. The paper's values are from its
-    Table 3, with the intervals that its numbers of models imply. Stored.""",
+    between accuracy and consistency, with 95% intervals. The paper's values are
+    from its Table 3, with the intervals that its numbers of models imply.
+    Stored.""",
     "scan-correlations",
     table=links,
+)
+
+# %% [markdown]
+# ## The reversal does not appear
+#
+# At $n = 32$ the paper finds that the *less* consistent models do better. It suggests
+# that once training covers enough "jump" commands, it pays to tune each word to its
+# context. If so, the reversal needs accurate models, and the best of our first sweep
+# is under the paper's mean. So we look again along both roads to higher accuracy:
+# training for longer, and scoring by beams. We also take out each split's means, in
+# case an easy split just happens to have less consistent offsets.
+
+# %%
+roads = {
+    "first": first.query("n == 32"),
+    "long, at epoch 30": early,
+    "the same, by beams": early.assign(accuracy=early.beam_accuracy),
+    "long": long_run,
+    "longer": longer,
+}
+reversal = {}
+for name, table in roads.items():
+    for m in ("direction", "magnitude"):
+        reversal[m, name, "all"] = correlation(table, m, "accuracy")
+        reversal[m, name, "split fixed"] = correlation(
+            table, m, "accuracy", "replicate"
+        )
+
+# %% jupyter={"source_hidden": true} tags=["hide-input"]
+# Draw the figure.
+accuracies = {name: table.accuracy.mean() for name, table in roads.items()}
+accuracies["paper"] = printed.accuracy["32"]
+of_paper = {
+    (m, "paper", "all"): r[m, "n = 32", "paper"] for m in ("direction", "magnitude")
+}
+drawn = reversal | of_paper
+keys = pd.MultiIndex.from_tuples(drawn, names=["measure", "sweep", "models"])
+turns = pd.DataFrame(drawn.values(), keys).rename(columns={"value": "r"})
+turns = turns.reset_index()
+turns["sweep"] = [f"{name} ({accuracies[name]:.2f})" for name in turns.sweep]
+shades = {"all": "#1f82c0", "split fixed": "#8c8c8c"}
+options = dict(color="models", color_discrete_map=shades, facet_col="measure")
+figure = charts.intervals(turns, "r", "sweep", height=440, **options)
+show(
+    figure.add_vline(0, line_width=1, line_color="grey"),
+    """Only the paper's intervals lie below zero. Pearson's r between accuracy and
+    consistency at n = 32, with 95% intervals. Each row's mean accuracy is in
+    brackets. The four middle rows share models. Stored.""",
+    "scan-reversal",
+    table=turns,
 )
 
 # %% [markdown]
@@ -393,6 +451,13 @@ def pair(models, sweep):
     )
 
 
+def at_n_32(name):
+    return " and ".join(
+        f"{reversal[m, name, 'all']}" for m in ("direction", "magnitude")
+    )
+
+
+longer_early = pw.stored("scan-longer", "epoch_30")
 say(f"""
 **The pooled correlations replicate.** Across the first sweep, accuracy correlates with
 direction and magnitude at {pair("all", "first")}. The paper has
@@ -405,10 +470,14 @@ are {pair("mean, n ≤ 16", "first")}, where the paper's are
 consistency says a little about which will generalise. These models are less accurate
 than the paper's, so that is support for its claim, and not a test of it.
 
-**We cannot test the reversal.** The paper has {pair("n = 32", "paper")} at $n = 32$. Our
-first sweep has {pair("n = 32", "first")}, but its best model gets
-{first.accuracy.max():.2f}, which is under the paper's mean. The long sweep is accurate
-enough, but its {len(long_run)} models are far too few for a correlation.
+**We find no reversal, but have too few models to refute it.** The paper has
+{pair("n = 32", "paper")} at $n = 32$. Our {len(long_run)} long models have
+{at_n_32("long")}, though they are still less accurate than the paper's. Scored by beams
+they are about as accurate, and have {at_n_32("the same, by beams")}. The longer sweep is
+accurate enough too, but its {len(longer)} models say little: {at_n_32("longer")}.
+Consistency and accuracy do part as training goes on: from epoch 30 to 240, those models' direction
+falls from {longer_early.direction.mean():.2f} to {longer.direction.mean():.2f} while
+their accuracy rises. But the paper compares models of one age.
 
 [The controls](07_controls.ipynb) show how consistency changes as these models
 train, and [the departures](../book/departures.md#scan) list our choices.
@@ -495,8 +564,8 @@ claim(
 claim(abs(twice.direction - words.direction["twice"]) < 1e-4, "the package agrees")
 claim(words.direction.between(0.1, 0.8).all(), "offsets are only partly aligned")
 claim(
-    (long_run[READING].agg(", ".join, axis=1) == best).all(),
-    "the long sweep is of the best reading",
+    (pd.concat([long_run, longer])[READING].agg(", ".join, axis=1) == best).all(),
+    "the long sweeps are of the best reading",
 )
 paper_mean = printed.accuracy["32"]
 claim(
@@ -514,7 +583,20 @@ for m in ("direction", "magnitude"):
         f"a weaker trend is left for {m}",
     )
 claim(
-    paper_mean - long_run.accuracy.mean() < printed.sd["32"],
-    "the long sweep is near",
+    early.accuracy.mean() < long_run.accuracy.mean() < longer.accuracy.mean()
+    and early.train_accuracy.mean() > 0.9,
+    "they go on generalising better",
+)
+claim(
+    (longer.direction < longer_early.direction).all()
+    and (longer.accuracy > longer_early.accuracy).all(),
+    "direction falls while accuracy rises",
+)
+near = [name for name in roads if paper_mean - accuracies[name] < printed.sd["32"]]
+claim(near == ["the same, by beams", "longer"], "those two are accurate enough")
+claim(
+    all(estimate.high > 0 for estimate in reversal.values())
+    and all(estimate.high < 0 for estimate in of_paper.values()),
+    "only the paper's intervals lie below zero",
 )
 claim(first.accuracy.max() < paper_mean, "our best model is under the paper's mean")

@@ -391,7 +391,9 @@ by_rank = correlations("r of ranks, hidden size fixed", given="hidden", rank=Tru
 EACH_N = kim["models"]["each_n"]
 table3 = pd.DataFrame(kim["table3"]).set_index("n")
 first = pw.stored("scan")
-longer = pw.stored("scan-long")
+long_run = pw.stored("scan-long")
+by_beams = pw.stored("scan-long", "epoch_30").eval("accuracy = beam_accuracy")
+longer = pw.stored("scan-longer")
 SCAN = f"our first sweep of {len(first)} models"
 
 
@@ -441,9 +443,12 @@ about_scan = [
     Claim(
         "At n = 32 the trend reverses",
         "r",
-        f"{EACH_N} of those, and {len(longer)} trained for longer in the best reading",
-        on_scan(["32"]) + on_scan(["32"], sweep=longer, name="long, "),
-        scan_figure,
+        f"{EACH_N} of those, and {len(long_run)} of the best reading",
+        on_scan(["32"])
+        + on_scan(["32"], sweep=by_beams, name="beams, ")
+        + on_scan(["32"], sweep=long_run, name="long, ")
+        + on_scan(["32"], sweep=longer, name="longer, "),
+        ("05_scan", "scan-reversal"),
         NEGATIVE,
     ),
 ]
@@ -632,9 +637,9 @@ how many SRNs were left, so its interval is drawn for all 70, which is too narro
 # Draw the figure.
 draw(
     about_scan,
-    """The pooled correlations replicate, but the claims about single values of n need
-    more accurate models than most of ours. In the first sweep a weaker trend is left with
-    n held fixed, and there is no reversal.""",
+    """The pooled correlations replicate. A weaker trend is left with n held fixed,
+    but in models less accurate than the paper's. No sweep shows the reversal,
+    whether trained for longer or scored by beams.""",
     "scan-board",
 )
 
@@ -734,7 +739,7 @@ claim(
 claim(
     scan_all.verdict == verdicts.HOLDS
     and scan_within.verdict == verdicts.NOT_TESTABLE
-    and about_scan[-1].verdict in (verdicts.NOT_TESTABLE, verdicts.UNDECIDED),
+    and about_scan[-1].verdict == verdicts.UNDECIDED,
     "only the pooled correlations on SCAN are settled",
 )
 claim(

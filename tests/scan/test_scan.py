@@ -148,6 +148,17 @@ def test_the_stored_sweep_is_the_papers_in_full():
     assert history.epoch.value_counts().to_dict() == dict.fromkeys((0, 1, 2, 5, 10, 20, 30), 300)
 
 
+@pytest.mark.parametrize("name", ["scan-long", "scan-longer"])
+def test_the_long_sweeps_hold_every_model_that_their_commands_train(name):
+    settings = pw.provenance(name)["settings"]
+    wanted = list(product([32], range(1, 6), range(settings["seeds"])))
+    for part, epoch in {"results": settings["epochs"], "epoch_30": 30}.items():
+        table = pw.stored(name, part)
+        assert list(table[study.KEYS].itertuples(index=False, name=None)) == wanted
+        assert (table.epoch == epoch).all()
+        assert table.notna().all(axis=None)
+
+
 def test_accuracy_is_exact_match_by_greedy_decoding():
     model = translator.load_translator(STORED / "translator" / study.WEIGHTS)
     asked = grammar.seeded_split(32, 1).test[::20]
