@@ -475,9 +475,9 @@ show(
         matches=None, title=""
     ),
     """With one decoder layer, the final answer takes over the inner operators. Of
-    our TP models, only the one that never saw the test forms reverses that. One
-    dot for each model, in layer 6: the own result's lead over the final answer, and
-    agreement with the authors' model. From stored tables.""",
+    our TP models, only the one that never saw the test forms favours the own
+    result. One dot for each model, in layer 6: the own result's lead over the final
+    answer, and agreement with the authors' model. From stored tables.""",
     "depth",
     table=depths.set_index(["model", "recipe", "seed"]).loc[:, "own result":],
 )

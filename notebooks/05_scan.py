@@ -183,7 +183,7 @@ words[["direction", "magnitude"]].round(2).T
 # These are far from the 1 and 0 of a constant offset, and they must be: "twice" after
 # "walk" and after "run left" call for different actions. A model's score is their mean.
 #
-# ## Beams or longer training bring it near the paper's accuracy
+# ## Beams, or longer training, come near the paper's accuracy
 #
 # The paper's models get 0.48 at $n = 32$. Our first sweep got far less, so we treat
 # what it leaves unsaid as [readings](../book/glossary.md#reading), and run all eight
@@ -474,7 +474,9 @@ than the paper's, so that is support for its claim, and not a test of it.
 {pair("n = 32", "paper")} at $n = 32$. Our {len(long_run)} long models have
 {at_n_32("long")}, though they are still less accurate than the paper's. Scored by beams
 they are about as accurate, and have {at_n_32("the same, by beams")}. The longer sweep is
-accurate enough too, but its {len(longer)} models say little: {at_n_32("longer")}.
+accurate enough too, but its {len(longer)} models say little: {at_n_32("longer")},
+and direction's r changes sign when the split is held fixed.
+
 Consistency and accuracy do part as training goes on: from epoch 30 to 240, those models' direction
 falls from {longer_early.direction.mean():.2f} to {longer.direction.mean():.2f} while
 their accuracy rises. But the paper compares models of one age.
@@ -591,6 +593,12 @@ claim(
     (longer.direction < longer_early.direction).all()
     and (longer.accuracy > longer_early.accuracy).all(),
     "direction falls while accuracy rises",
+)
+claim(
+    reversal["direction", "longer", "all"].value
+    * reversal["direction", "longer", "split fixed"].value
+    < 0,
+    "it changes sign",
 )
 near = [name for name in roads if paper_mean - accuracies[name] < printed.sd["32"]]
 claim(near == ["the same, by beams", "longer"], "those two are accurate enough")

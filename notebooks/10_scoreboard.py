@@ -394,6 +394,7 @@ first = pw.stored("scan")
 long_run = pw.stored("scan-long")
 by_beams = pw.stored("scan-long", "epoch_30").eval("accuracy = beam_accuracy")
 longer = pw.stored("scan-longer")
+SHORT = {"direction": "dir.", "magnitude": "magn."}
 SCAN = f"our first sweep of {len(first)} models"
 
 
@@ -415,7 +416,8 @@ def on_scan(rows, against="accuracy", sweep=first, name=""):
         ]
         if len(rows) > 1:
             ours, paper = [mean_of(ours)], [mean_of(paper)]
-        found.append(Evidence(name + measure, *ours, *paper, in_regime=in_regime))
+        label = f"{name}, {SHORT[measure]}" if name else measure
+        found.append(Evidence(label, *ours, *paper, in_regime=in_regime))
     return found
 
 
@@ -444,10 +446,10 @@ about_scan = [
         "At n = 32 the trend reverses",
         "r",
         f"{EACH_N} of those, and {len(long_run)} of the best reading",
-        on_scan(["32"])
-        + on_scan(["32"], sweep=by_beams, name="beams, ")
-        + on_scan(["32"], sweep=long_run, name="long, ")
-        + on_scan(["32"], sweep=longer, name="longer, "),
+        on_scan(["32"], name="first")
+        + on_scan(["32"], sweep=by_beams, name="beams")
+        + on_scan(["32"], sweep=long_run, name="long")
+        + on_scan(["32"], sweep=longer, name="longer"),
         ("05_scan", "scan-reversal"),
         NEGATIVE,
     ),
