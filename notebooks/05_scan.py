@@ -470,12 +470,14 @@ are {pair("mean, n ≤ 16", "first")}, where the paper's are
 consistency says a little about which will generalise. These models are less accurate
 than the paper's, so that is support for its claim, and not a test of it.
 
-**We find no reversal, but have too few models to refute it.** The paper has
+**We find no reversal, though the evidence is thin.** The paper has
 {pair("n = 32", "paper")} at $n = 32$. Our {len(long_run)} long models have
 {at_n_32("long")}, though they are still less accurate than the paper's. Scored by beams
 they are about as accurate, and have {at_n_32("the same, by beams")}. The longer sweep is
 accurate enough too, but its {len(longer)} models say little: {at_n_32("longer")},
-and direction's r changes sign when the split is held fixed.
+and direction's r changes sign when the split is held fixed. By greedy decoding, our
+intervals for the long models' direction and the longer ones' magnitude still cover the
+paper's value.
 
 Consistency and accuracy do part as training goes on: from epoch 30 to 240, those models' direction
 falls from {longer_early.direction.mean():.2f} to {longer.direction.mean():.2f} while
@@ -599,6 +601,13 @@ claim(
     * reversal["direction", "longer", "split fixed"].value
     < 0,
     "it changes sign",
+)
+claim(
+    all(
+        reversal[m, name, "all"].low < printed[f"r_{m}"]["32"]
+        for m, name in [("direction", "long"), ("magnitude", "longer")]
+    ),
+    "those intervals cover the paper's value",
 )
 near = [name for name in roads if paper_mean - accuracies[name] < printed.sd["32"]]
 claim(near == ["the same, by beams", "longer"], "those two are accurate enough")

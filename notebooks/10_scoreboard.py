@@ -640,8 +640,9 @@ how many SRNs were left, so its interval is drawn for all 70, which is too narro
 draw(
     about_scan,
     """The pooled correlations replicate. A weaker trend is left with n held fixed,
-    but in models less accurate than the paper's. No sweep shows the reversal,
-    whether trained for longer or scored by beams.""",
+    but in models less accurate than the paper's. No sweep shows the reversal. That
+    verdict is fragile: the only lanes that count are scored by beams, or have ten
+    models.""",
     "scan-board",
 )
 
@@ -741,8 +742,8 @@ claim(
 claim(
     scan_all.verdict == verdicts.HOLDS
     and scan_within.verdict == verdicts.NOT_TESTABLE
-    and about_scan[-1].verdict == verdicts.UNDECIDED,
-    "only the pooled correlations on SCAN are settled",
+    and about_scan[-1].verdict == verdicts.FAILS,
+    "on SCAN the pooled correlations hold, and the reversal does not",
 )
 claim(
     [c.verdict for c in conjectures[2:]] == [verdicts.FAILS, verdicts.CONTROL_TOO]
