@@ -445,16 +445,8 @@ show(
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Text.
-def pair(models, sweep):
-    return " and ".join(
-        f"{r[m, models, sweep]}" for m in ("direction", "magnitude")
-    )
-
-
-def at_n_32(name):
-    return " and ".join(
-        f"{reversal[m, name, 'all']}" for m in ("direction", "magnitude")
-    )
+def pair(*key, among=r):
+    return " and ".join(f"{among[(m, *key)]}" for m in ("direction", "magnitude"))
 
 
 longer_early = pw.stored("scan-longer", "epoch_30")
@@ -472,15 +464,15 @@ than the paper's, so that is support for its claim, and not a test of it.
 
 **We find no reversal, though the evidence is thin.** The paper has
 {pair("n = 32", "paper")} at $n = 32$. Our {len(long_run)} long models have
-{at_n_32("long")}, though they are still less accurate than the paper's. Scored by beams
-they are about as accurate, and have {at_n_32("the same, by beams")}. The longer sweep is
-accurate enough too, but its {len(longer)} models say little: {at_n_32("longer")},
+{pair("long", "all", among=reversal)}, though they are still less accurate than the paper's. Scored by beams
+at epoch 30 they are about as accurate, and have {pair("the same, by beams", "all", among=reversal)}. The longer sweep is
+accurate enough too, but its {len(longer)} models say little: {pair("longer", "all", among=reversal)},
 and direction's r changes sign when the split is held fixed. By greedy decoding, our
 intervals for the long models' direction and the longer ones' magnitude still cover the
 paper's value.
 
-Consistency and accuracy do part as training goes on: from epoch 30 to 240, those models' direction
-falls from {longer_early.direction.mean():.2f} to {longer.direction.mean():.2f} while
+Consistency and accuracy do part as training goes on: from epoch 30 to 240, the
+longer models' direction falls from {longer_early.direction.mean():.2f} to {longer.direction.mean():.2f} while
 their accuracy rises. But the paper compares models of one age.
 
 [The controls](07_controls.ipynb) show how consistency changes as these models
