@@ -1,6 +1,9 @@
 """CUDA against the CPU. Skipped where there is no GPU."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -11,6 +14,7 @@ from partwhole.networks.architecture import Architecture
 from partwhole.scan import grammar, translator
 from partwhole.scan import training as scan
 from partwhole.scan.settings import Reading
+from partwhole.scan.study import train_and_measure
 from partwhole.stacked.classifiers import Stack
 from partwhole.stacked.translators import Translators
 
@@ -58,3 +62,15 @@ def test_translator_gradients_agree(masks):
         _, gradients = Translators.of(models).gradients(batch)
         found.append({name: g.cpu() for name, g in gradients.parameters().items()})
     torch.testing.assert_close(*found, atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("masks", ["batch", "token"])
+def test_translators_train_and_score_alike(masks):
+    whole = grammar.seeded_split(8, 1)
+    split = replace(whole, train=whole.train[::50], test=whole.test[::50])
+    reading = Reading(masks=masks, batches="length")
+    cpu, cuda = (
+        train_and_measure([(split, 0), (split, 1)], 2, reading, device)["results"]
+        for device in ("cpu", "cuda")
+    )
+    pd.testing.assert_frame_equal(cpu, cuda, atol=2e-3)

@@ -30,3 +30,15 @@ def test_large_products_take_onednn(models, monkeypatch):
     monkeypatch.setattr(devices, "_onednn", lambda *given: calls.append(1) or real(*given))
     check_products(128, models)
     assert len(calls) == 2 * models
+
+
+def test_items_made_ahead_come_in_order_and_so_does_an_error():
+    def items():
+        yield from range(3)
+        raise MemoryError
+
+    assert list(devices.one_ahead(iter(range(5)))) == list(range(5))
+    ahead = devices.one_ahead(items())
+    assert [next(ahead) for _ in range(3)] == [0, 1, 2]
+    with pytest.raises(MemoryError):
+        next(ahead)

@@ -22,7 +22,7 @@ from partwhole.scan.grammar import MODIFIERS, Split, official_split, seeded_spli
 from partwhole.scan.settings import BEAMS, DEFAULT, EPOCHS, Reading, Settings
 
 KEYS = ["n", "replicate", "seed"]
-LOGGED_EPOCHS = (1, 2, 5, 10, 20, EPOCHS, 60)
+LOGGED_EPOCHS = (1, 2, 5, 10, 20, EPOCHS, 60, 120)
 WEIGHTS = "translator.safetensors"
 
 

@@ -7,6 +7,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from partwhole.compute.devices import one_ahead
 from partwhole.networks.recurrent import NO_TOKEN
 from partwhole.networks.translator import DROPOUT, FORCING, MAX_STEPS, SIZE, Noise, Translator
 from partwhole.scan.grammar import Split
@@ -40,6 +41,8 @@ def train(
     """Train in place on corpus rows [model, command], yielding the mean losses of every epoch."""
     device = str(models[0].output.bias.device)
     passes = (epoch_batches(rows, rngs, reading, device) for _ in range(epochs))
+    if device != "cpu":  # drawing a batch's masks takes as long as a GPU's step
+        return translators.train(models, map(one_ahead, passes))
     return translators.train(models, passes)
 
 
@@ -94,10 +97,14 @@ def _chances(p: float, rngs: Sequence[Generator], batches: int, *shape: int) -> 
 
 def _token_masks(tokens: Tensor, rngs: Sequence[Generator]) -> Tensor:
     """Masks [model, command, position, unit] for tokens [model, command, position]."""
-    kept = np.ones((*tokens.shape, SIZE), dtype=bool)
-    present = (tokens != NO_TOKEN).cpu().numpy()
-    for own, wanted, rng in zip(kept, present, rngs):
-        # Padding needs no mask, and each 64 random bits decide four units.
-        bits = rng.bit_generator.random_raw((wanted.sum(), SIZE // 4))
-        own[wanted] = bits.view(np.uint16) >= DROP_BELOW
-    return torch.from_numpy(kept).to(tokens.device)
+    present = tokens != NO_TOKEN  # padding needs no mask
+    counts = present.sum((1, 2)).tolist()
+    drawn = torch.empty(sum(counts), SIZE, dtype=torch.bool, pin_memory=tokens.is_cuda)
+    for own, rng in zip(drawn.split_with_sizes(counts), rngs):
+        bits = rng.bit_generator.random_raw((len(own), SIZE // 4))  # 64 bits decide four units
+        np.greater_equal(bits.view(np.uint16), DROP_BELOW, out=own.numpy())
+
+    kept = present.new_ones(tokens.numel(), SIZE)
+    places = present.flatten().nonzero()[:, 0]
+    kept.index_copy_(0, places, drawn.to(tokens.device, non_blocking=True))
+    return kept.view(*tokens.shape, SIZE)

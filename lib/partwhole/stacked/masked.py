@@ -29,28 +29,36 @@ class Terms(NamedTuple):
     starts: Tensor  # [token]: its first term
 
 
+def _true_places(flags: Tensor) -> tuple[Tensor, Tensor]:
+    """The row and the column of each true flag. On a CPU, NumPy finds them much sooner."""
+    if not flags.is_cpu:
+        row, column = flags.nonzero().T
+        return row, column
+    places = np.flatnonzero(flags.numpy())
+    rows = places // flags.shape[1]
+    return torch.from_numpy(rows), torch.from_numpy(places - rows * flags.shape[1])
+
+
 def _terms(kept: Tensor, sizes: Sequence[int]) -> tuple[list[Terms], Tensor]:
     """Each step's terms, and each term's token as a row of `kept`."""
     tokens, units = kept.shape
-    needed = np.ones((tokens, units + 1), dtype=bool)
-    needed[:, :units] = ~kept.cpu().numpy()
-    places = np.flatnonzero(needed)
-    token = places // (units + 1)
-    unit = places - token * (units + 1)
-    starts = np.append(0, np.flatnonzero(unit == units) + 1)  # a token's whole word comes last
+    token, unit = _true_places(F.pad(~kept, (0, 1), value=True))
+    last_terms, _ = _true_places(unit[:, None] == units)  # a token's whole word comes last
+    starts = F.pad(last_terms + 1, (1, 0))
 
     # Each step counts its tokens and its terms from 0.
-    first_token = np.cumsum([0, *sizes])
-    first_term = starts[first_token]
-    counts = np.diff(first_term).tolist()
-    own_token = token - first_token[:-1].repeat(counts)
-    own_starts = starts[:-1] - first_term[:-1].repeat(sizes)
-
-    def cut(values: np.ndarray, lengths: Sequence[int]) -> Sequence[Tensor]:
-        return torch.from_numpy(values).to(kept.device).split_with_sizes(lengths)
-
-    steps = map(Terms, cut(own_token, counts), cut(unit, counts), cut(own_starts, sizes))
-    return list(steps), torch.from_numpy(token).to(kept.device)
+    lengths = starts.new_tensor(sizes)
+    edges = F.pad(lengths.cumsum(0), (1, 0))  # each step's first token, and then the end
+    first = edges[:-1].repeat_interleave(lengths, output_size=tokens)  # [token]: of its step
+    in_step = torch.arange(tokens, device=kept.device) - first
+    counts = starts[edges].diff().tolist()
+    steps = map(
+        Terms,
+        in_step.index_select(0, token).split_with_sizes(counts),
+        unit.split_with_sizes(counts),
+        (starts[:-1] - starts[first]).split_with_sizes(sizes),
+    )
+    return list(steps), token
 
 
 class MaskedTape(Tape):
