@@ -203,8 +203,8 @@ grid["reading"] = grid[READING].agg(", ".join, axis=1)
 
 scores = ["accuracy", "beam_accuracy", "train_accuracy"]
 by_reading = grid.groupby("reading")[scores].mean().sort_values("accuracy")
-best = by_reading.index[-1]
-best
+best_reading = by_reading.index[-1]
+best_reading
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Draw the figure.
@@ -231,21 +231,21 @@ say_stored("scan-readings")
 # In these commands, `SCAN` is a clone of `github.com/brendenlake/SCAN`, which holds
 # the official splits.
 #
-# We have three sweeps. The **first** has the paper's 300 models: 15 seeds on each of
-# five splits for each $n$, in the reading "xavier, batch, shuffled". The other two
-# are of the best reading at $n = 32$, and train for longer than the paper's 30
-# epochs. The **long** one trains for 120, and the **longer** one takes the first two
-# of those seeds to 240.
+# We have four sweeps. Two have the paper's 300 models and 30 epochs: 15 seeds on
+# each of five splits for each $n$. The **first** is in the reading "xavier, batch,
+# shuffled", and the other in the **best** reading. The **long** sweep carries the
+# best one's models of $n = 32$ on to 120 epochs, and the **longer** one takes the
+# first two of those seeds to 240. The first sweep has no score by beams.
 
 # %%
 first = pw.stored("scan")
+best = pw.stored("scan-best")
 long_run = pw.stored("scan-long")
-early = pw.stored("scan-long", "epoch_30")  # the same models, at the paper's length
 longer = pw.stored("scan-longer")
-sweeps = {"first": first, "long": long_run, "longer": longer}
+sweeps = {"first": first, "best": best, "long": long_run, "longer": longer}
 models = pd.concat(sweeps, names=["sweep"]).reset_index("sweep")
 
-columns = ["accuracy", "train_accuracy", "direction", "magnitude"]
+columns = ["accuracy", "beam_accuracy", "train_accuracy", "direction", "magnitude"]
 groups = models.groupby(["sweep", "n"], sort=False)
 table3 = groups[columns].mean().assign(models=groups.size())
 table3.round(2)
@@ -255,10 +255,10 @@ table3.round(2)
 theirs = printed.drop("all").reset_index().astype({"n": int}).assign(sweep="paper")
 both = pd.concat([models, theirs]).sort_values("n", kind="stable")
 both["jumps"] = "n = " + both.n.astype(str)
-COLOURS = dict(
-    zip([*sweeps, "paper"], ["#7f62c9", "#009E73", "#E69F00", "#CC79A7"])
-)
-options = dict(color="sweep", color_discrete_map=COLOURS)
+COLOURS = {"first": "#7f62c9", "best": "#1f82c0", "best, by beams": "#56B4E9"}
+COLOURS |= {"long": "#009E73", "longer": "#E69F00", "paper": "#CC79A7"}
+order = {"sweep": [*sweeps, "paper"]}
+options = dict(color="sweep", color_discrete_map=COLOURS, category_orders=order)
 panels = {
     measure: charts.dots(both, "jumps", measure, **options).update_traces(
         marker_size=6
@@ -267,9 +267,9 @@ panels = {
 }
 show(
     charts.switchable(panels, "Measure"),
-    """In the first sweep, each measure is higher at n = 32 than at n = 4, as in the
-    paper. Its Table 3, drawn: one dot for each of our models, and one for the
-    paper's mean. The fold has its whole table. Stored.""",
+    """In both full sweeps, each measure's mean is higher at n = 32 than at n = 4, as
+    in the paper. Its Table 3, drawn: one dot for each of our models, and one for
+    the paper's mean. The fold has its whole table. Stored.""",
     "table3",
     table=printed.assign(
         **{
@@ -279,21 +279,30 @@ show(
         }
     ),
 )
-say_stored("scan", "scan-long", "scan-longer")
+say_stored("scan", "scan-best", "scan-long", "scan-longer")
 
 # %% jupyter={"source_hidden": true} tags=["remove-input"]
 # Text.
 at_32 = table3.xs(32, level="n")
+early = best.query("n == 32")
+
+
+def listed(values):
+    return "{:.2f}, {:.2f}, {:.2f} and {:.2f}".format(*values)
+
+
 say(f"""
-At $n = 32$ the first sweep gets {at_32.accuracy["first"]:.2f}, with only
-{at_32.train_accuracy["first"]:.0%} of its *training* commands right. The long sweep's
-{len(long_run)} models get {over_seeds(early.accuracy)} after 30 epochs, and
-{over_seeds(long_run.accuracy)} after 120, with {at_32.train_accuracy["long"]:.0%} in
-training. After 240, {len(longer)} models get {over_seeds(longer.accuracy)}. So they go
-on generalising better long after they have nearly learnt the training set. But counting
-any of five beams gives {early.beam_accuracy.mean():.2f} after just 30. We cannot tell
-whether the authors' {printed.accuracy["32"]:.2f} came from such a score, or from a
-recipe that learns faster.
+At $n$ = 4, 8, 16 and 32 the paper has {listed(printed.accuracy.drop("all"))}. The best
+reading falls short at each $n$ by greedy decoding, with {listed(table3.accuracy["best"])}. By
+beams it has {listed(table3.beam_accuracy["best"])}: close at the two larger $n$, and too
+high at the smaller.
+
+At $n = 32$, those {len(early)} models go from {over_seeds(early.accuracy)} after 30 epochs to
+{over_seeds(long_run.accuracy)} after 120, and from {at_32.train_accuracy["best"]:.0%} to
+{at_32.train_accuracy["long"]:.0%} of their *training* commands. After 240, {len(longer)} of them get
+{over_seeds(longer.accuracy)}. So they go on generalising better long after they have
+nearly learnt the training set. We cannot tell whether the authors' numbers came from
+beams, or from a recipe that learns faster.
 """)
 
 # %% [markdown]
@@ -305,21 +314,25 @@ recipe that learns faster.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Draw the figure.
-labelled = first.assign(n="n = " + first.n.astype(str))
-shades = dict(
-    zip(labelled.n.unique(), ["#56B4E9", "#1f82c0", "#7f62c9", "#E69F00"])
-)
+shades = {
+    "n = 4": "#56B4E9",
+    "n = 8": "#1f82c0",
+    "n = 16": "#7f62c9",
+    "n = 32": "#E69F00",
+}
 options = dict(
     color="n", color_discrete_map=shades, hover_data=["replicate", "seed"]
 )
-panels = {
-    measure: charts.scatter(labelled, measure, "accuracy", fit=True, **options)
-    for measure in ("direction", "magnitude")
-}
+panels = {}
+for name in ("best", "first"):
+    labelled = sweeps[name].assign(n="n = " + sweeps[name].n.astype(str))
+    for measure in ("direction", "magnitude"):
+        figure = charts.scatter(labelled, measure, "accuracy", fit=True, **options)
+        panels[measure, name] = figure
 show(
-    charts.switchable(panels, "Measure"),
-    """Most of the spread in accuracy lies between the groups. One dot for each of the
-    first sweep's 300 models, with a line of best fit for each n. Stored.""",
+    charts.switchable(panels, "Measure", "Sweep"),
+    """Most of the spread in accuracy lies between the groups. One dot for each of a
+    sweep's 300 models, with a line of best fit for each n. Stored.""",
     "scan-scatter",
 )
 
@@ -336,27 +349,49 @@ def mean_r(table, by, measure="direction"):
     return np.mean(each)
 
 
-print(f"all models together: {first.direction.corr(first.accuracy):.2f}")
-print(f"within each n:       {mean_r(first, 'n'):.2f}")
-print(f"within each split:   {mean_r(first, ['n', 'replicate']):.2f}")
+print(f"all models together: {best.direction.corr(best.accuracy):.2f}")
+print(f"within each n:       {mean_r(best, 'n'):.2f}")
+print(f"within each split:   {mean_r(best, ['n', 'replicate']):.2f}")
 
 # %% [markdown]
-# We now take each of the paper's correlations in its own way, with intervals.
+# We now take each of the paper's correlations in its own way, with intervals, in
+# both full sweeps, and by beams too. The last row tries a simpler story: a model
+# that has fitted its training set better may be both more accurate and more
+# consistent. So it holds the training loss fixed too.
 
 
 # %%
-def within(table, by, measure):
-    groups = table.groupby(by)
-    return mean_of([correlation(rows, measure, "accuracy") for _, rows in groups])
+def with_loss_fixed(rows, x, y):
+    """The r of x and y, once each has lost what a line in the loss explains."""
+    left = []
+    for name in (x, y):
+        slope, _ = np.polyfit(rows.loss, rows[name], 1)
+        left.append(rows[name] - slope * rows.loss)
+    return from_r(
+        left[0].corr(left[1]), len(rows) - 1
+    )  # the line uses up one model
 
+
+def within(table, by, measure, how=correlation):
+    return mean_of(
+        [how(rows, measure, "accuracy") for _, rows in table.groupby(by)]
+    )
+
+
+# %%
+by_beams = best.assign(accuracy=best.beam_accuracy)
+full = {"first": first, "best": best, "best, by beams": by_beams}
+SPLIT = ["n", "replicate"]
 
 r = {}
 for m in ("direction", "magnitude"):
-    r[m, "all", "first"] = correlation(first, m, "accuracy")
-    for n, rows in first.groupby("n"):
-        r[m, f"n = {n}", "first"] = correlation(rows, m, "accuracy")
-    r[m, "mean, n ≤ 16", "first"] = within(first.query("n <= 16"), "n", m)
-    r[m, "mean of splits", "first"] = within(first, ["n", "replicate"], m)
+    for name, table in full.items():
+        r[m, "all", name] = correlation(table, m, "accuracy")
+        for n, rows in table.groupby("n"):
+            r[m, f"n = {n}", name] = correlation(rows, m, "accuracy")
+        r[m, "mean, n ≤ 16", name] = within(table.query("n <= 16"), "n", m)
+        r[m, "mean of splits", name] = within(table, SPLIT, m)
+        r[m, "and loss fixed", name] = within(table, SPLIT, m, with_loss_fixed)
 
     for n, value in printed[f"r_{m}"].items():
         label, count = ("all", 300) if n == "all" else (f"n = {n}", 75)
@@ -368,23 +403,14 @@ for m in ("direction", "magnitude"):
 # Draw the figure.
 keys = pd.MultiIndex.from_tuples(r, names=["measure", "models", "sweep"])
 links = pd.DataFrame(r.values(), keys).rename(columns={"value": "r"}).reset_index()
-rows = [
-    "all",
-    *(f"n = {n}" for n in (4, 8, 16, 32)),
-    "mean, n ≤ 16",
-    "mean of splits",
-]
-links = links.sort_values(
-    "models", key=lambda names: names.map(rows.index), kind="stable"
-)
 options = dict(color="sweep", color_discrete_map=COLOURS, facet_col="measure")
-figure = charts.intervals(links, "r", "models", height=480, **options)
+figure = charts.intervals(links, "r", "models", height=640, **options)
 show(
     figure.add_vline(0, line_width=1, line_color="grey"),
-    """The pooled correlations shrink once n or the split is held fixed. Pearson's r
-    between accuracy and consistency, with 95% intervals. The paper's values are
-    from its Table 3, with the intervals that its numbers of models imply.
-    Stored.""",
+    """Within a split, the correlations are smaller, but positive on average.
+    Pearson's r between accuracy and consistency, with 95% intervals. The paper's
+    values are from its Table 3, with the intervals that its numbers of models
+    imply. Stored.""",
     "scan-correlations",
     table=links,
 )
@@ -400,13 +426,8 @@ show(
 # case an easy split just happens to have less consistent offsets.
 
 # %%
-roads = {
-    "first": first.query("n == 32"),
-    "long, at epoch 30": early,
-    "the same, by beams": early.assign(accuracy=early.beam_accuracy),
-    "long": long_run,
-    "longer": longer,
-}
+roads = {name: table.query("n == 32") for name, table in full.items()}
+roads |= {"long": long_run, "longer": longer}
 reversal = {}
 for name, table in roads.items():
     for m in ("direction", "magnitude"):
@@ -451,25 +472,28 @@ def pair(*key, among=r):
 
 longer_early = pw.stored("scan-longer", "epoch_30")
 say(f"""
-**The pooled correlations replicate.** Across the first sweep, accuracy correlates with
-direction and magnitude at {pair("all", "first")}. The paper has
-{printed.r_direction["all"]:.2f} and {printed.r_magnitude["all"]:.2f}.
+**The pooled correlations replicate.** Across the best reading's 300 models, accuracy
+correlates with direction and magnitude at {pair("all", "best")}. The paper has
+{printed.r_direction["all"]:.2f} and {printed.r_magnitude["all"]:.2f}, and our first sweep {pair("all", "first")}.
 
-**Up to $n = 16$, a weaker trend is left with $n$ held fixed.** The means of the three r
-are {pair("mean, n ≤ 16", "first")}, where the paper's are
-{pair("mean, n ≤ 16", "paper")}. Within single splits, ours are
-{pair("mean of splits", "first")}. So even among models that saw the same data,
-consistency says a little about which will generalise. These models are less accurate
-than the paper's, so that is support for its claim, and not a test of it.
+**With $n$ held fixed, the trend is clear for magnitude, and weak for direction.** Up to
+$n = 16$, the means of the three r are {pair("mean, n ≤ 16", "best")} in the best reading, and
+{pair("mean, n ≤ 16", "first")} in the first. The paper's are {pair("mean, n ≤ 16", "paper")}. By neither
+score do our models match its accuracy at all three $n$, so this is no full test of its
+claim.
 
-**We find no reversal, though the evidence is thin.** The paper has
-{pair("n = 32", "paper")} at $n = 32$. Our {len(long_run)} long models have
-{pair("long", "all", among=reversal)}, though they are still less accurate than the paper's. Scored by beams
-at epoch 30 they are about as accurate, and have {pair("the same, by beams", "all", among=reversal)}. The longer sweep is
-accurate enough too, but its {len(longer)} models say little: {pair("longer", "all", among=reversal)},
-and direction's r changes sign when the split is held fixed. By greedy decoding, our
-intervals for the long models' direction and the longer ones' magnitude still cover the
-paper's value.
+**Consistency does say a little about which model will generalise.** Among the best
+reading's models that saw the same data, r is {pair("mean of splits", "best")}. With the
+training loss fixed too, it is {pair("and loss fixed", "best")}.
+
+**We find no reversal.** The paper has {pair("n = 32", "paper")} at $n = 32$. Scored by beams, the
+best reading's {len(early)} models are about as accurate, and have
+{pair("best, by beams", "all", among=reversal)}. By greedy decoding the evidence is thinner. The long models
+are only just within one of the paper's standard deviations of its accuracy. They have
+{pair("long", "all", among=reversal)}, and the first of those intervals still covers the
+paper's value. The longer ones are as accurate as the paper's, but {len(longer)} models say
+little: {pair("longer", "all", among=reversal)}, and direction's r changes sign when the
+split is held fixed.
 
 Consistency and accuracy do part as training goes on: from epoch 30 to 240, the
 longer models' direction falls from {longer_early.direction.mean():.2f} to {longer.direction.mean():.2f} while
@@ -560,8 +584,9 @@ claim(
 claim(abs(twice.direction - words.direction["twice"]) < 1e-4, "the package agrees")
 claim(words.direction.between(0.1, 0.8).all(), "offsets are only partly aligned")
 claim(
-    (pd.concat([long_run, longer])[READING].agg(", ".join, axis=1) == best).all(),
-    "the long sweeps are of the best reading",
+    set(pd.concat([best, long_run, longer])[READING].agg(", ".join, axis=1))
+    == {best_reading},
+    "those sweeps are of the best reading",
 )
 paper_mean = printed.accuracy["32"]
 claim(
@@ -569,15 +594,46 @@ claim(
     and (by_reading.beam_accuracy > paper_mean - 0.05).sum() >= 3,
     "only beams come near the paper",
 )
-rising = table3.loc["first", ["accuracy", "direction", "magnitude"]]
-claim((rising.iloc[-1] > rising.iloc[0]).all(), "each measure rises with n")
-for m in ("direction", "magnitude"):
-    pooled = r[m, "all", "first"]
-    held = [r[m, name, "first"] for name in ("mean, n ≤ 16", "mean of splits")]
+for name in ("first", "best"):
+    rising = table3.loc[name, ["accuracy", "direction", "magnitude"]]
+    claim((rising.iloc[-1] > rising.iloc[0]).all(), "each measure rises with n")
+    between = sweeps[name].groupby("n").accuracy.transform("mean")
+    claim(between.var() > sweeps[name].accuracy.var() / 2, "n explains the most")
+for name in full:
+    held = ("all", "mean of splits", "and loss fixed")
     claim(
-        all(e.low > 0 and e.value < pooled.value for e in held),
-        f"a weaker trend is left for {m}",
+        all(
+            r[m, row, name].low > 0
+            for m in ("direction", "magnitude")
+            for row in held
+        ),
+        "a trend is left with the split and the loss fixed",
     )
+    weak, clear = (r[m, "mean, n ≤ 16", name] for m in ("direction", "magnitude"))
+    claim(
+        0 < weak.value < clear.low, "it is clear for magnitude, weak for direction"
+    )
+    gaps = full[name].query("n <= 16").groupby("n").accuracy.mean().rename(str)
+    gaps = (gaps - printed.accuracy).abs()
+    claim((gaps > printed.sd[gaps.index]).any(), "none matches at all three n")
+    claim(
+        all(
+            r[m, "mean of splits", name].value < r[m, "all", name].value
+            for m in ("direction", "magnitude")
+        ),
+        "the correlations shrink within splits",
+    )
+of_best = table3.loc["best"].rename(str)
+paper_by_n = printed.accuracy.drop("all")
+beams_over = (of_best.beam_accuracy - paper_by_n) / printed.sd.drop("all")
+claim(
+    (of_best.accuracy < paper_by_n).all(), "greedy decoding falls short at each n"
+)
+claim(
+    (beams_over[["4", "8"]] > 1).all()
+    and (beams_over[["16", "32"]].abs() < 1).all(),
+    "beams are close at large n, and too high at small n",
+)
 claim(
     early.accuracy.mean() < long_run.accuracy.mean() < longer.accuracy.mean()
     and early.train_accuracy.mean() > 0.9,
@@ -594,15 +650,13 @@ claim(
     < 0,
     "it changes sign",
 )
-claim(
-    all(
-        reversal[m, name, "all"].low < printed[f"r_{m}"]["32"]
-        for m, name in [("direction", "long"), ("magnitude", "longer")]
-    ),
-    "those intervals cover the paper's value",
-)
 near = [name for name in roads if paper_mean - accuracies[name] < printed.sd["32"]]
-claim(near == ["the same, by beams", "longer"], "those two are accurate enough")
+claim(near == ["best, by beams", "long", "longer"], "those are accurate enough")
+claim(paper_mean - accuracies["long"] > 0.9 * printed.sd["32"], "one is only just")
+claim(
+    reversal["direction", "long", "all"].low < printed.r_direction["32"],
+    "that interval covers the paper's value",
+)
 claim(
     all(estimate.high > 0 for estimate in reversal.values())
     and all(estimate.high < 0 for estimate in of_paper.values()),

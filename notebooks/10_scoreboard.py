@@ -391,14 +391,15 @@ by_rank = correlations("r of ranks, hidden size fixed", given="hidden", rank=Tru
 EACH_N = kim["models"]["each_n"]
 table3 = pd.DataFrame(kim["table3"]).set_index("n")
 first = pw.stored("scan")
-long_run = pw.stored("scan-long")
-by_beams = pw.stored("scan-long", "epoch_30").eval("accuracy = beam_accuracy")
-longer = pw.stored("scan-longer")
+best = pw.stored("scan-best")
+greedy = {"first": first, "best": best}
+full = greedy | {"beams": best.assign(accuracy=best.beam_accuracy)}
+carried_on = {"long": pw.stored("scan-long"), "longer": pw.stored("scan-longer")}
 SHORT = {"direction": "dir.", "magnitude": "magn."}
-SCAN = f"our first sweep of {len(first)} models"
+SCAN = f"our {len(first)} models in each of two readings"
 
 
-def on_scan(rows, against="accuracy", sweep=first, name=""):
+def on_sweep(name, sweep, rows, against):
     """The mean r over some rows of the paper's Table 3, each counting equally."""
     groups = {n: sweep if n == "all" else sweep[sweep.n == int(n)] for n in rows}
     in_regime = all(
@@ -416,9 +417,16 @@ def on_scan(rows, against="accuracy", sweep=first, name=""):
         ]
         if len(rows) > 1:
             ours, paper = [mean_of(ours)], [mean_of(paper)]
-        label = f"{name}, {SHORT[measure]}" if name else measure
+        label = f"{name}, {SHORT[measure]}"
         found.append(Evidence(label, *ours, *paper, in_regime=in_regime))
     return found
+
+
+def on_scan(rows, against="accuracy", sweeps=full):
+    lanes = []
+    for name, sweep in sweeps.items():
+        lanes += on_sweep(name, sweep, rows, against)
+    return lanes
 
 
 scan_figure = ("05_scan", "scan-correlations")
@@ -439,17 +447,18 @@ scan_within = Claim(
 about_scan = [
     scan_all,
     Claim(
-        "Consistency rises with n", "r", SCAN, on_scan(["all"], "n"), scan_figure
+        "Consistency rises with n",
+        "r",
+        SCAN,
+        on_scan(["all"], "n", greedy),
+        scan_figure,
     ),
     scan_within,
     Claim(
         "At n = 32 the trend reverses",
         "r",
-        f"{EACH_N} of those, and {len(long_run)} of the best reading",
-        on_scan(["32"], name="first")
-        + on_scan(["32"], sweep=by_beams, name="beams")
-        + on_scan(["32"], sweep=long_run, name="long")
-        + on_scan(["32"], sweep=longer, name="longer"),
+        f"our {EACH_N} models in each of two readings, some trained for longer",
+        on_scan(["32"], sweeps=full | carried_on),
         ("05_scan", "scan-reversal"),
         NEGATIVE,
     ),
@@ -520,9 +529,9 @@ conjectures = [
 # ## At a glance
 #
 # A row has one lane for each **setting**: our two transformers, the four readings of
-# the adjective data, or the two measures on SCAN. A claim is shown in a lane if our
-# whole interval lies in the shaded range. A lane is faded, and does not count, where
-# our models are not as accurate as the paper's were.
+# the adjective data, or a sweep and a measure on SCAN. A claim is shown in a lane if
+# our whole interval lies in the shaded range. A lane is faded, and does not count,
+# where our models' accuracy is unlike the paper's.
 
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
@@ -634,15 +643,19 @@ how many SRNs were left, so its interval is drawn for all 70, which is too narro
 
 # %% [markdown]
 # ## SCAN
+#
+# The lanes are [that chapter's](05_scan.ipynb) sweeps, by direction and by
+# magnitude. "Beams" is the best reading, with an answer counted right if it is in
+# any of five beams.
 
 # %% jupyter={"source_hidden": true} tags=["hide-input"]
 # Draw the figure.
 draw(
     about_scan,
-    """The pooled correlations replicate. A weaker trend is left with n held fixed,
-    but in models less accurate than the paper's. No sweep shows the reversal. That
-    verdict is fragile: the only lanes that count are scored by beams, or have ten
-    models.""",
+    """The pooled correlations replicate. Up to n = 16, no sweep matches the paper's
+    accuracy throughout, though the best misses only narrowly. Counted anyway, that
+    verdict would be mixed. No sweep shows the reversal, though the lanes that count
+    are scored by beams, or trained for longer than the paper's.""",
     "scan-board",
 )
 
@@ -745,6 +758,14 @@ claim(
     and about_scan[-1].verdict == verdicts.FAILS,
     "on SCAN the pooled correlations hold, and the reversal does not",
 )
+off = (best.groupby("n").accuracy.mean().rename(str) - table3.accuracy) / table3.sd
+claim(
+    off[["4", "8", "16"]].abs().max() < 1.1
+    and other_verdicts(scan_within)["any accuracy"] == verdicts.MIXED,
+    "the best reading narrowly misses a mixed verdict",
+)
+counted = {e.setting.split(",")[0] for e in about_scan[-1].evidence if e.counts}
+claim(counted == {"beams", "long", "longer"}, "only those count for the reversal")
 claim(
     [c.verdict for c in conjectures[2:]] == [verdicts.FAILS, verdicts.CONTROL_TOO]
     and sum(e.ours.value for e in conjectures[0].evidence)

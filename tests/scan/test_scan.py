@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -117,6 +118,7 @@ def test_a_longer_run_also_holds_the_results_of_the_papers_length(monkeypatch):
     long = study.train_and_measure(plan, 2, reading, "cpu")
     assert long["epoch_1"].to_csv(index=False) == short["results"].to_csv(index=False)
     assert long["results"].epoch.tolist() == [2]
+    assert long["history"].query("epoch <= 1").equals(short["history"])
 
 
 def test_only_choices_that_differ_from_the_default_are_recorded():
@@ -135,8 +137,9 @@ def test_weights_survive_their_file(tmp_path):
     torch.testing.assert_close(loaded.state_dict(), model.state_dict(), atol=0, rtol=0)
 
 
-def test_the_stored_sweep_is_the_papers_in_full():
-    table, run = pw.stored("scan"), pw.provenance("scan")
+@pytest.mark.parametrize("name", ["scan", "scan-best"])
+def test_the_stored_sweeps_are_the_papers_in_full(name):
+    table, run = pw.stored(name), pw.provenance(name)
     wanted = product((4, 8, 16, 32), range(1, 6), range(15))
     assert list(table[study.KEYS].itertuples(index=False, name=None)) == list(wanted)
     assert (table.epoch == 30).all()
@@ -144,7 +147,7 @@ def test_the_stored_sweep_is_the_papers_in_full():
     assert table.loss.is_unique
     assert run["settings"]["splits"] == "official"
     assert "--data" in run["command"]
-    history = pw.stored("scan", "history")
+    history = pw.stored(name, "history")
     assert history.epoch.value_counts().to_dict() == dict.fromkeys((0, 1, 2, 5, 10, 20, 30), 300)
 
 
@@ -157,6 +160,11 @@ def test_the_long_sweeps_hold_every_model_that_their_commands_train(name):
         assert list(table[study.KEYS].itertuples(index=False, name=None)) == wanted
         assert (table.epoch == epoch).all()
         assert table.notna().all(axis=None)
+
+
+def test_the_long_sweep_carries_on_the_best_readings_models():
+    best = pw.stored("scan-best").query("n == 32").reset_index(drop=True)
+    pd.testing.assert_frame_equal(best, pw.stored("scan-long", "epoch_30"))
 
 
 def test_accuracy_is_exact_match_by_greedy_decoding():
