@@ -1,16 +1,15 @@
 """Whole commands, from start to report, beside the last release's, which git supplies."""
 
-import io
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from archives import unpack
 from benchmarks.timing import TINY, row
 
 ROOT = Path(__file__).parents[2]
@@ -31,8 +30,7 @@ def released_package(folder):
     archive = subprocess.run(["git", "archive", RELEASE, "lib"], cwd=ROOT, capture_output=True)
     if archive.returncode:
         return None
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
+    unpack(archive.stdout, folder)
     return folder / "lib"
 
 

@@ -1,4 +1,3 @@
-import tarfile
 from collections import Counter
 from itertools import product
 
@@ -8,6 +7,7 @@ import pytest
 import torch
 
 import partwhole as pw
+from archives import unpack
 from partwhole.files.runs import digest
 from partwhole.files.tables import STORED
 from partwhole.networks.recurrent import NO_TOKEN
@@ -38,12 +38,7 @@ def test_seeded_splits_follow_the_official_recipe(n, repeats):
 
 
 def test_official_splits(reference, tmp_path):
-    with tarfile.open(reference / "scan" / "scan.tar.xz") as archive:
-        for member in archive:  # extractall has no safe mode before Python 3.11.4
-            if member.isfile():
-                path = tmp_path / member.name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(archive.extractfile(member).read())
+    unpack((reference / "scan" / "scan.tar.xz").read_bytes(), tmp_path)
     for n in (4, 32):
         assert shape(grammar.official_split(tmp_path, n, 5)) == shape(grammar.seeded_split(n, 5))
     with pytest.raises(pw.InputError, match="num5_rep1.txt: No such file"):
