@@ -367,9 +367,8 @@ def with_loss_fixed(rows, x, y):
     for name in (x, y):
         slope, _ = np.polyfit(rows.loss, rows[name], 1)
         left.append(rows[name] - slope * rows.loss)
-    return from_r(
-        left[0].corr(left[1]), len(rows) - 1
-    )  # the line uses up one model
+    models = len(rows) - 1  # the line uses up one
+    return from_r(left[0].corr(left[1]), models)
 
 
 def within(table, by, measure, how=correlation):

@@ -41,7 +41,7 @@ def train(
     """Train in place on corpus rows [model, command], yielding the mean losses of every epoch."""
     device = str(models[0].output.bias.device)
     passes = (epoch_batches(rows, rngs, reading, device) for _ in range(epochs))
-    if device != "cpu":  # drawing a batch's masks takes as long as a GPU's step
+    if device != "cpu":  # drawing a batch's masks takes over half as long as a GPU's step
         return translators.train(models, map(one_ahead, passes))
     return translators.train(models, passes)
 
